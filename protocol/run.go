@@ -1,0 +1,167 @@
+package protocol
+
+import "time"
+
+// RunStatus says where a run stands.
+type RunStatus string
+
+// The states of a run.
+const (
+	Running      RunStatus = "running"
+	Compensating RunStatus = "compensating" // it failed or was cancelled, and is being undone
+	Stuck        RunStatus = "stuck"        // a compensation failed for good: retry or skip it
+	Completed    RunStatus = "completed"
+	Failed       RunStatus = "failed"
+	Cancelled    RunStatus = "cancelled"
+)
+
+// Ended reports whether nothing more happens in the run, short of a retry.
+func (s RunStatus) Ended() bool { return s == Completed || s == Failed || s == Cancelled }
+
+// TaskStatus says where a task stands.
+type TaskStatus string
+
+// The states of a task.
+const (
+	TaskPending     TaskStatus = "pending"
+	TaskOpen        TaskStatus = "open"
+	TaskHeld        TaskStatus = "held" // open, but waiting for a task that runs again
+	TaskDone        TaskStatus = "done"
+	TaskFailed      TaskStatus = "failed"
+	TaskTimedOut    TaskStatus = "timedOut"
+	TaskSkipped     TaskStatus = "skipped"
+	TaskCancelled   TaskStatus = "cancelled"
+	TaskCompensated TaskStatus = "compensated"
+)
+
+// Reason says why a task was opened.
+type Reason string
+
+// The reasons for an execution.
+const (
+	ReasonFirst      Reason = "first"
+	ReasonResume     Reason = "resume"
+	ReasonReset      Reason = "reset"
+	ReasonRetry      Reason = "retry"
+	ReasonCompensate Reason = "compensate"
+)
+
+// RunSummary is a run as lists show it.
+type RunSummary struct {
+	ID      RunID     `json:"id"`
+	Flow    string    `json:"flow"`
+	Version int       `json:"version"`
+	Key     string    `json:"key"`
+	Status  RunStatus `json:"status" enum:"running,compensating,stuck,completed,failed,cancelled"`
+	Started time.Time `json:"started"`
+	Ended   time.Time `json:"ended,omitzero"`
+}
+
+// Run is a run with its tasks.
+type Run struct {
+	RunSummary
+	Priority int             `json:"priority,omitzero"`
+	Input    JSON            `json:"input"`
+	Output   JSON            `json:"output"`
+	Outcome  string          `json:"outcome,omitzero" doc:"What finish was given, if the run ended by it."`
+	Error    *Failure        `json:"error,omitzero" doc:"Why the run failed."`
+	Tasks    map[string]Task `json:"tasks"`
+	Actions  []Action        `json:"actions,omitempty" doc:"What may be done next."`
+}
+
+// Task is the latest execution of a task in a run.
+type Task struct {
+	Kind     string     `json:"kind"`
+	Status   TaskStatus `json:"status" enum:"pending,open,held,done,failed,timedOut,skipped,cancelled,compensated"`
+	Order    int        `json:"order" doc:"Sorts tasks as the flow's text does."`
+	Attempt  int        `json:"attempt"`
+	Revision int        `json:"revision" doc:"Rises each time the task opens again."`
+	Output   JSON       `json:"output"`
+	WaitsFor string     `json:"waitsFor,omitzero"`
+	Reason   Reason     `json:"reason,omitzero" doc:"Why it was opened, unless for the first time."`
+	Error    *Failure   `json:"error,omitzero" doc:"The error of the latest attempt."`
+	Deadline time.Time  `json:"deadline,omitzero"`
+
+	Title    string `json:"title,omitzero"`
+	Role     string `json:"role,omitzero"`
+	Input    JSON   `json:"input,omitzero" doc:"What an open customer task shows."`
+	Form     JSON   `json:"form,omitzero" doc:"The JSON Schema of an open customer task's output."`
+	Previous JSON   `json:"previous,omitzero" doc:"An open customer task's earlier answer."`
+}
+
+// Action is something that a run allows at present.
+type Action struct {
+	Do       string `json:"do" enum:"complete,resume,reset,cancel,retry,skip"`
+	Task     string `json:"task,omitzero"`
+	Revision int    `json:"revision,omitzero"`
+}
+
+// Failure is why an attempt, a task or a run failed.
+type Failure struct {
+	Code       string   `json:"code,omitzero"`
+	Message    string   `json:"message,omitzero"`
+	Final      bool     `json:"final,omitzero" doc:"The work had no effect, and trying again won't help."`
+	RetryAfter Duration `json:"retryAfter,omitzero" doc:"The next attempt waits at least this long."`
+	Task       string   `json:"task,omitzero" doc:"In a run's error: the task that failed."`
+}
+
+func (f *Failure) Error() string {
+	if f.Code == "" || f.Message == "" {
+		return f.Code + f.Message
+	}
+	return f.Code + ": " + f.Message
+}
+
+// The codes of the failures that Segno itself reports.
+const (
+	CodeTimeout       = "TIMEOUT"
+	CodeLeaseLapsed   = "LEASE_LAPSED"
+	CodeInvalidOutput = "INVALID_OUTPUT"
+	CodeInputTooLarge = "INPUT_TOO_LARGE"
+	CodeExpression    = "EXPRESSION"
+	CodeNoBranch      = "NO_BRANCH"
+	CodeAborted       = "ABORTED"
+)
+
+// StartRequest starts a run.
+type StartRequest struct {
+	Flow     string `json:"flow"`
+	Key      string `json:"key,omitzero" doc:"The same flow and key again give the same run."`
+	Input    JSON   `json:"input,omitzero"`
+	Priority int    `json:"priority,omitzero" doc:"Workers get the tasks of runs with a higher priority first."`
+
+	Wait time.Duration `json:"-"` // holds the answer until the run ends, for up to this long
+}
+
+// CompleteRequest answers a customer task.
+type CompleteRequest struct {
+	Run      RunID  `json:"-"`
+	Task     string `json:"-"`
+	Output   JSON   `json:"output,omitzero"`
+	Revision int    `json:"revision,omitzero" doc:"The task's revision when the question was read."`
+}
+
+// ResetRequest goes back to an earlier task.
+type ResetRequest struct {
+	Run      RunID  `json:"-"`
+	To       string `json:"to"`
+	Revision int    `json:"revision,omitzero" doc:"The present revision of that task."`
+	Output   JSON   `json:"output,omitzero" doc:"Completes the task with this new answer."`
+	Force    bool   `json:"force,omitzero" doc:"Reset although no rule of the flow allows it."`
+}
+
+// ListRequest filters runs. Fields that are zero match all.
+type ListRequest struct {
+	Flow         string
+	Status       RunStatus
+	Key          string
+	Since, Until time.Time // started at or after Since, and before Until
+	Limit        int       // 100 by default
+	After        string    // the Next of the page before
+}
+
+// RunPage is one page of a list of runs.
+type RunPage struct {
+	Runs []RunSummary `json:"runs"`
+	Next string       `json:"next,omitzero" doc:"Pass it as after to get the next page. Absent on the last."`
+}

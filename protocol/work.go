@@ -1,0 +1,65 @@
+package protocol
+
+import "context"
+
+// WorkSource is all that a worker needs.
+type WorkSource interface {
+	// Work reports results, renews leases and claims tasks. Results take effect at once. If it asks for tasks and
+	// there are none, it waits for some, or until there is news in Stale.
+	Work(ctx context.Context, req WorkRequest) (*WorkResponse, error)
+}
+
+// WorkRequest is one call of a worker.
+type WorkRequest struct {
+	Worker  string   `json:"worker,omitzero" doc:"A name for this process, for the history."`
+	Request string   `json:"request,omitzero" doc:"Repeating a call with the same worker and request returns the same claims."`
+	Queues  []string `json:"queues,omitempty"`
+	Max     int      `json:"max,omitzero" doc:"The most tasks to claim; 0 claims nothing."`
+	Wait    Duration `json:"wait,omitzero" doc:"Cut to a third of a lease."`
+	Renew   []string `json:"renew,omitempty" doc:"Tokens of tasks that are still being worked on."`
+	Results []Result `json:"results,omitempty"`
+}
+
+// Result ends an attempt, with an error or else with an output.
+type Result struct {
+	Token  string   `json:"token"`
+	Output JSON     `json:"output,omitzero"`
+	Error  *Failure `json:"error,omitzero"`
+}
+
+// WorkResponse answers a worker's call.
+type WorkResponse struct {
+	Tasks []Claim  `json:"tasks"`
+	Stale []string `json:"stale" doc:"Results that were not taken and leases that are lost: stop that work."`
+	Drain bool     `json:"drain" doc:"Finish what you hold, and exit."`
+}
+
+// Claim is one attempt at a task, which one worker holds for the length of a lease.
+type Claim struct {
+	Token          string   `json:"token"`
+	Run            RunID    `json:"run"`
+	Task           string   `json:"task"`
+	Queue          string   `json:"queue"`
+	Input          JSON     `json:"input"`
+	Attempt        int      `json:"attempt"`
+	Reason         Reason   `json:"reason" enum:"first,resume,reset,retry,compensate"`
+	Previous       JSON     `json:"previous" doc:"The task's earlier output, after a resume, reset or retry."`
+	IdempotencyKey string   `json:"idempotencyKey"`
+	Undoes         string   `json:"undoes,omitzero" doc:"For a compensation: the idempotency key of the execution to undo."`
+	Lease          Duration `json:"lease"`
+	Call           *Call    `json:"call,omitzero" hidden:"true"`
+}
+
+// Call is the HTTP request of a sync task. Only the server's own workers get one.
+type Call struct {
+	Method  string   `json:"method"`
+	Service string   `json:"service"`
+	Path    string   `json:"path"` // with its {name} parts still to be filled from the input
+	Timeout Duration `json:"timeout"`
+}
+
+// ReservedPrefix begins the names of the queues that the server's own workers serve.
+const ReservedPrefix = "@"
+
+// CallQueue names the queue of the calls to a service.
+func CallQueue(service string) string { return ReservedPrefix + "call/" + service }
