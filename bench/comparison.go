@@ -92,6 +92,11 @@ func (c *comparison) makeFolders() (err error) {
 	if err := os.MkdirAll(c.Dir, 0o755); err != nil {
 		return err
 	}
+	if c.Profiles != "" {
+		if err := os.MkdirAll(c.Profiles, 0o755); err != nil {
+			return err
+		}
+	}
 	c.scratch, err = os.MkdirTemp(c.Dir, "run-")
 	return err
 }

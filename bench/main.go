@@ -11,21 +11,31 @@ import (
 	"github.com/alecthomas/kong"
 )
 
-var commands struct {
-	Compare comparison `cmd:"" default:"withargs" help:"Measure the systems side by side (the default)."`
-
-	// The processes that a comparison starts.
-	Trial         trialCommand  `cmd:"" hidden:""`
-	RestateWorker restateWorker `cmd:"" hidden:""`
+// roles are the processes that a comparison starts, as "bench role NAME". They are kept out of its help.
+type roles struct {
+	Trial         trialCommand  `cmd:""`
+	SegnoWorker   segnoWorker   `cmd:""`
+	RestateWorker restateWorker `cmd:""`
 }
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	command := kong.Parse(&commands,
+	grammar, args := any(&comparison{}), os.Args[1:]
+	if len(args) > 0 && args[0] == "role" {
+		grammar, args = &roles{}, args[1:]
+	}
+	parser := kong.Must(grammar,
 		kong.Name("bench"),
 		kong.Description("Runs ten-step workflows on Segno and its peers. Exits with 1 if a target is missed."),
 		kong.Vars{"systems": strings.Join(contenderNames(), ", ")},
 		kong.BindTo(ctx, (*context.Context)(nil)))
-	command.FatalIfErrorf(command.Run())
+	command, err := parser.Parse(args)
+	if err != nil {
+		parser.Errorf("%v", err)
+		parser.Exit(2)
+	}
+	if err := command.Run(); err != nil {
+		parser.Fatalf("%v", err)
+	}
 }

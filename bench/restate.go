@@ -59,7 +59,7 @@ func (s *restateSystem) Start(ctx context.Context, rig *rig) error {
 	if err := os.WriteFile(config, settings, 0o600); err != nil {
 		return err
 	}
-	if _, err := rig.spawn("worker", nil, rig.Self, "restate-worker", worker); err != nil {
+	if _, err := rig.spawn("worker", nil, rig.Self, "role", "restate-worker", worker); err != nil {
 		return err
 	}
 	if _, err := rig.spawn("server", nil, rig.Program, "--config-file", config, "--default-num-partitions", "4", "--no-logo"); err != nil {

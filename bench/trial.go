@@ -44,7 +44,7 @@ func (t trial) inNewProcess(ctx context.Context) (measurement, error) {
 	if err != nil {
 		return m, err
 	}
-	cmd := command(ctx, t.Self, "trial")
+	cmd := command(ctx, t.Self, "role", "trial")
 	cmd.Stdin, cmd.Stderr = bytes.NewReader(request), os.Stderr
 	answer, err := cmd.Output()
 	if err != nil {
