@@ -1,0 +1,115 @@
+package flow
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Parse reads flow text. The file name is only for messages. Its error is [Problems].
+//
+// A flow that parses may still fail [Compile]. One that doesn't parse is checked as far as that makes sense, so
+// that its author sees all problems at once.
+func Parse(file string, source []byte) (*Flow, error) {
+	r, err := newReader(file, source)
+	if err != nil {
+		return nil, err
+	}
+	p := &textReader{reader: r, parser: parser{report: &r.report, cursor: newCursor(r.flow.Source)}}
+	p.parser.advance()
+	for p.parser.token.shape != endOfFile && !r.full() {
+		start := p.parser.token.pos
+		if p.statement(); p.parser.failed {
+			r.incomplete = true
+			p.parser.recover(start)
+		}
+	}
+	return r.result()
+}
+
+// textReader reads the statements of flow text.
+type textReader struct {
+	*reader
+	parser parser
+}
+
+var configurations = []string{"configureCheckpoints", "configureResetTasks", "configureNonResettableTasks", "configureOutput"}
+
+func (r *textReader) statement() {
+	p := &r.parser
+	if p.token.shape != word {
+		hint := ""
+		if p.token.shape == object && r.flow.Name == "" {
+			hint = "a flow in JSON goes in a .json file, or is sent as application/json"
+		} else if p.token.shape == '.' {
+			hint = "a chain starts with a task, like first.next(second)"
+		}
+		p.expected("a declaration or the chain", hint)
+		return
+	}
+	first := p.term(0)
+	isDeclaration := first.plain() && (first.text == "flow" || isKind(first.text) || p.token.shape == word && p.token.pos.Line == first.pos.Line)
+	switch {
+	case p.failed:
+	case isDeclaration:
+		r.declaration(first.token)
+	case slices.Contains(configurations, first.text) || first.called && len(first.methods) == 0 && strings.HasPrefix(first.text, "config"):
+		r.configuration(&first)
+	case r.flow.Chain != nil:
+		hint := fmt.Sprintf("join it to the chain of line %d with .next(...)", r.flow.Chain[0].Pos.Line)
+		r.lose(first.pos, hint, "a flow has one chain, but %s starts a second", first.token)
+	default:
+		r.flow.Chain = r.chain(&first)
+	}
+}
+
+func (r *textReader) declaration(keyword token) {
+	p := &r.parser
+	if p.token.shape != word && p.token.shape != quoted {
+		p.expected("a name after "+keyword.String(), "")
+		return
+	}
+	if keyword.text == "flow" {
+		if r.flow.Pos.Line != 0 {
+			r.lose(keyword.pos, "give each flow a file of its own", "this file declares the flow %s already", brief(r.flow.Name))
+		}
+		name := p.advance()
+		r.flow.Name, r.flow.Pos = name.text, name.pos
+		return
+	}
+	name := p.link(0)
+	if p.failed {
+		return
+	}
+	if name.optional {
+		r.mismatch(&name, "the name of a task", "")
+	}
+	if strings.EqualFold(keyword.text, "flow") {
+		r.lose(keyword.pos, "did you mean flow?", "%s is not a keyword", keyword)
+	} else if kind, ok := r.kind(keyword); ok {
+		r.task(name.token, kind, name.args)
+	}
+}
+
+func (r *textReader) configuration(t *term) {
+	if len(t.methods) > 0 {
+		r.lose(t.methods[0].pos, "put it before the chain or after its end", "%s is not a step of the chain", t.text)
+	}
+	f := r.flow
+	switch t.text {
+	case "configureCheckpoints":
+		r.apply(t.args, t.text, options{"": r.refsInto(&f.Checkpoints)})
+	case "configureNonResettableTasks":
+		r.apply(t.args, t.text, options{"": r.refsInto(&f.NonResettable)})
+	case "configureResetTasks":
+		r.resetRule(t.pos, t.text, t.args)
+	case "configureOutput":
+		if f.Output != nil || len(t.args) != 1 {
+			r.add(t.pos, "write it once, like configureOutput(`{id: order.id}`)", "a flow's output is one expression")
+		}
+		r.apply(t.args, t.text, options{"": r.expressionInto(&f.Output)})
+	default:
+		hint := r.suggest(t.text, slices.Values(configurations), "there are "+enumerate(configurations, "and"))
+		r.add(t.pos, hint, "there is no %s", t.token)
+	}
+}

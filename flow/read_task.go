@@ -1,0 +1,92 @@
+package flow
+
+import (
+	"slices"
+	"strconv"
+	"time"
+)
+
+var kinds = []string{string(KindCustomer), string(KindSync), string(KindWorker), string(KindAsync)}
+
+// isKind also knows the kinds that this version refuses.
+func isKind(name string) bool {
+	return slices.Contains(kinds, name) || name == "timer" || name == "signal" || name == "subflow"
+}
+
+// kind returns false for a kind whose options can't be judged.
+func (r *reader) kind(t token) (Kind, bool) {
+	if slices.Contains(kinds, t.text) {
+		return Kind(t.text), true
+	}
+	if !r.refuseNotYet(t) {
+		r.lose(t.pos, r.suggest(t.text, slices.Values(kinds), "the kinds are "+enumerate(kinds, "and")), "%s is not a kind of task", t)
+	}
+	return "", false
+}
+
+func (r *reader) task(name token, kind Kind, args []argument) {
+	task := Task{Name: name.text, Kind: kind, Pos: name.pos}
+	if len(args) > 0 {
+		r.apply(args, brief(task.Name), r.taskOptions(&task))
+		task.places = make(map[string]Pos, len(args))
+		for i := range args {
+			task.places[args[i].key.text] = args[i].key.pos
+		}
+	}
+	r.flow.Tasks = append(r.flow.Tasks, task)
+}
+
+func (r *reader) taskOptions(task *Task) options {
+	return options{
+		"title":          r.textInto(&task.Title),
+		"queue":          r.nameInto(&task.Queue),
+		"role":           r.nameInto(&task.Role),
+		"input":          r.expressionInto(&task.Input),
+		"timeout":        r.durationInto(&task.Timeout, 0),
+		"attemptTimeout": r.durationInto(&task.AttemptTimeout, 0),
+		"backoff":        r.durationInto(&task.Backoff, time.Millisecond),
+		"call":           func(t *term) { task.Call = splitCall(r.text(t)) },
+		"form":           func(t *term) { task.Form = &Form{Fields: r.fields(t)} },
+		"compensate":     func(t *term) { task.Compensate = new(r.ref(t)) },
+		"retries": func(t *term) {
+			if count, err := strconv.Atoi(t.text); err == nil && t.shape == word && t.plain() {
+				task.Retries = &count
+			} else {
+				r.add(t.pos, "write it like retries = 5", "retries must be a whole number, not %s", t.token)
+			}
+		},
+		"onResume": func(t *term) {
+			if task.Rerun = t.text == "rerun"; !task.Rerun && t.text != "keep" || !t.plain() {
+				r.add(t.pos, "write rerun to run the task again, or keep, which is the default", "onResume can't be %s", t.token)
+			}
+		},
+	}
+}
+
+// nameInto refuses empty text, which the model would take for the default: an empty role would let anyone in.
+func (r *reader) nameInto(target *string) func(*term) {
+	return func(t *term) {
+		if *target = r.text(t); t.shape == quoted && t.text == "" {
+			r.add(t.pos, "give it a name, or leave the option out", "this name is empty")
+		}
+	}
+}
+
+func (r *reader) resetRule(at Pos, owner string, args []argument) {
+	var rule ResetRule
+	from, to := r.refsInto(&rule.From), r.refsInto(&rule.To)
+	unnamed := []func(*term){from, to}
+	r.apply(args, owner, options{"fromTask": from, "toTask": to, "": func(t *term) {
+		if len(unnamed) == 0 {
+			r.lose(t.pos, "put several tasks in a list, like [a, b]", "%s takes only fromTask and toTask", owner)
+			return
+		}
+		unnamed[0](t)
+		unnamed = unnamed[1:]
+	}})
+	if len(rule.From) == 0 || len(rule.To) == 0 {
+		r.add(at, "fromTask is the task that is open, and toTask the one to go back to", "%s needs fromTask and toTask", owner)
+		return
+	}
+	r.flow.Resets = append(r.flow.Resets, rule)
+}
