@@ -14,6 +14,7 @@ import (
 
 // commands has one line a command. Each has a file of its own, with a method Run(context.Context) error.
 type commands struct {
+	Decode decodeCommand `cmd:"" help:"Turn mainframe files and tapes into JSON lines, CSV or Parquet."`
 }
 
 // usageError is a mistake on the command line that only the command itself can see.

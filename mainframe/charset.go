@@ -1,0 +1,99 @@
+package mainframe
+
+import (
+	"bytes"
+	"encoding/binary"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/segno-flow/segno/mainframe/codepage"
+)
+
+// A charset has the tables that reading takes from a code page.
+type charset struct {
+	page        *codepage.Page
+	blank, zero byte
+	complete    bool // every byte is a character
+	// plain has the ASCII character of each byte that JSON needn't escape, and notPlain for the rest.
+	plain [256]byte
+	// narrow has what each byte means in a display number.
+	narrow [256]byte
+	// punches has the digit of each byte that can carry a sign, with punchNegative, and 0 for the rest.
+	punches [256]byte
+}
+
+const notPlain, punchNegative = 0x80, 0x80
+
+// The digits of a signed number, as a translation from EBCDIC leaves them and as ASCII compilers write them.
+const positivePunches, negativePunches, asciiNegativePunches = "{ABCDEFGHI", "}JKLMNOPQR", "pqrstuvwxy"
+
+var asciiPunches = func() (punches [256]byte) {
+	for digit := range byte(10) {
+		punches[positivePunches[digit]] = '0' + digit
+		punches[negativePunches[digit]] = '0' + digit | punchNegative
+	}
+	return punches
+}()
+
+func newCharset(page *codepage.Page, decimalComma bool) *charset {
+	c := &charset{page: page, blank: page.Blank(), zero: '0', complete: true}
+	for b := range 256 {
+		char := page.Char(byte(b))
+		c.narrow[b], c.plain[b] = narrowChar(char, decimalComma), notPlain
+		c.complete = c.complete && char != utf8.RuneError && !page.DoubleByte()
+		if ' ' <= char && char < utf8.RuneSelf && char != '"' && char != '\\' {
+			c.plain[b] = byte(char)
+		}
+	}
+	if !page.EBCDIC() {
+		c.punches = asciiPunches
+		for digit := range byte(10) {
+			c.punches[asciiNegativePunches[digit]] = '0' + digit | punchNegative
+		}
+		return c
+	}
+	// In a number these bytes mean the same under every page, whatever letter the page shows for them.
+	c.zero, c.narrow[0x5B], c.narrow[0xC0], c.narrow[0xD0] = 0xF0, '$', '{', '}'
+	for zone := byte(0xA); zone <= 0xF; zone++ {
+		for digit := range byte(10) {
+			c.punches[zone<<4|digit] = '0' + digit | byte(uint16(negativeSigns)>>zone&1)*punchNegative
+		}
+	}
+	return c
+}
+
+func narrowChar(char rune, decimalComma bool) byte {
+	switch {
+	case decimalComma && char == ',':
+		return '.'
+	case decimalComma && char == '.':
+		return ','
+	case unicode.Is(unicode.Sc, char):
+		return '$'
+	case char >= utf8.RuneSelf:
+		return '?'
+	}
+	return byte(char)
+}
+
+// widen is the reverse of narrow.
+func (c *charset) widen(char byte) byte {
+	if i := strings.IndexByte("${}", char); i >= 0 && c.page.EBCDIC() {
+		return "\x5B\xC0\xD0"[i]
+	}
+	return byte(bytes.IndexByte(c.narrow[:], char))
+}
+
+// trim drops blanks and X'00' from the end. A blank is one bit, so eight bytes are tested at once.
+func (c *charset) trim(data []byte) []byte {
+	other := ^(uint64(c.blank) * 0x0101010101010101)
+	n := len(data)
+	for n >= 8 && binary.LittleEndian.Uint64(data[n-8:n])&other == 0 {
+		n -= 8
+	}
+	for n > 0 && data[n-1]&^c.blank == 0 {
+		n--
+	}
+	return data[:n]
+}

@@ -1,0 +1,254 @@
+package mainframe
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/segno-flow/segno/mainframe/copybook"
+)
+
+// maxValues bounds the memory of a Record.
+const maxValues = 1 << 20
+
+// A Layout is a copybook made ready for one kind of file. It is safe for concurrent use.
+type Layout struct {
+	book    *copybook.Copybook
+	opts    Options
+	chars   *charset
+	size    int
+	root    *Field
+	storage *node
+	fields  map[*copybook.Item]*Field
+	probes  []*Field // the counters and record types
+
+	variable, shrink    bool
+	hasCounts, hasViews bool
+}
+
+// A Field is a named item as it appears in decoded records: the 01 level and FILLER are left out, and
+// the members of a FILLER group belong to the group above it.
+type Field struct {
+	// Name is the item's, with _2, _3 and so on if its group has that name more than once.
+	Name    string
+	Item    *copybook.Item
+	Parent  *Field
+	Members []*Field
+
+	layout *Layout
+	slot   int32 // among the parent's members
+	probe  int   // in Layout.probes, or -1
+	kind   copybook.Kind
+	size   int
+	table  bool
+	little bool
+	json   jsonField
+}
+
+// A node is an item as it is stored, or an area: the bytes that several views describe.
+type node struct {
+	item     *copybook.Item
+	field    *Field // nil for FILLER and for areas
+	children []*node
+	views    []*view
+	typed    bool // record types choose among the views
+	offset   int
+	span     int
+	shrinks  bool
+	counter  *Field
+}
+
+// NewLayout prepares a copybook. Open does so too, and also heeds tape labels.
+func NewLayout(book *copybook.Copybook, opts Options) (*Layout, error) {
+	if err := opts.Validate(); err != nil {
+		return nil, err
+	}
+	page, _ := opts.page()
+	l := &Layout{
+		book: book, opts: opts, chars: newCharset(page, book.DecimalComma), fields: map[*copybook.Item]*Field{},
+		variable: opts.variable(), shrink: opts.tables() != TablesMax,
+	}
+	records, err := l.records()
+	if err != nil {
+		return nil, err
+	}
+	l.size = (&copybook.Copybook{Records: records}).Size()
+	top := &copybook.Item{Size: l.size, Children: records, Pos: records[0].Pos}
+	if only := records[0]; len(records) == 1 && only.Kind == copybook.Group && only.Occurs == nil {
+		top = only
+	}
+	l.root = &Field{Name: top.Name, Item: top, layout: l, probe: -1}
+	l.storage = &node{item: top, field: l.root, span: l.size}
+	l.addChildren(l.storage, l.root)
+	if len(l.root.Members) == 0 {
+		return nil, errorAt(top, "the layout has only FILLER, so there is nothing to read")
+	}
+	if l.Values() > maxValues {
+		return nil, errorAt(top, "a record could have more than %d values", maxValues)
+	}
+	l.root.nameMembers()
+	if err := l.linkCounters(l.storage); err != nil {
+		return nil, err
+	}
+	return l, l.linkViews()
+}
+
+func errorAt(it *copybook.Item, format string, args ...any) error {
+	return &copybook.Error{Pos: it.Pos, Reason: fmt.Sprintf(format, args...)}
+}
+
+func (l *Layout) records() ([]*copybook.Item, error) {
+	if l.opts.Record == "" {
+		return l.book.Records, nil
+	}
+	var names []string
+	for _, record := range l.book.Records {
+		if copybook.SameName(record.Name, l.opts.Record) {
+			return []*copybook.Item{record}, nil
+		}
+		names = append(names, record.String())
+	}
+	return nil, fmt.Errorf("--record %s: the copybook's 01 levels are %s", l.opts.Record, strings.Join(names, ", "))
+}
+
+// Size returns the bytes of the longest record.
+func (l *Layout) Size() int { return l.size }
+
+// Values returns the most values that a record can have, counting groups and every entry of every table.
+func (l *Layout) Values() int { return l.root.values() }
+
+// Root returns the record itself, whose members are the top fields.
+func (l *Layout) Root() *Field { return l.root }
+
+// Field finds a field by a name such as NAME or CUSTOMER.NAME. Case doesn't matter, and an underscore
+// matches a hyphen.
+func (l *Layout) Field(name string) (*Field, error) { return l.fieldNear(name, nil) }
+
+func (l *Layout) fieldNear(name string, near *copybook.Item) (*Field, error) {
+	if near == nil && l.opts.Record != "" {
+		records, _ := l.records()
+		near = records[0]
+	}
+	it, err := l.book.Find(name, near)
+	if f := l.fields[it]; f != nil {
+		return f, nil
+	}
+	for _, f := range l.fields {
+		if f.Name != f.Item.Name && (copybook.SameName(f.Name, name) || copybook.SameName(f.Path(), name)) {
+			return f, nil
+		}
+	}
+	if err == nil {
+		err = fmt.Errorf("%s is not a field of the records being read", name)
+	}
+	return nil, err
+}
+
+func (l *Layout) addChildren(n *node, owner *Field) {
+	for items := n.item.Children; len(items) > 0; {
+		count := 1
+		for count < len(items) && (items[count].Redefines == items[0] || items[count].Level == 1) {
+			count++
+		}
+		var child *node
+		if count == 1 {
+			child = l.newNode(items[0], owner)
+		} else {
+			child = l.newArea(items[:count], owner)
+		}
+		n.children, n.shrinks, items = append(n.children, child), n.shrinks || child.shrinks, items[count:]
+	}
+}
+
+func (l *Layout) newNode(it *copybook.Item, owner *Field) *node {
+	n := &node{item: it, offset: it.Offset, span: it.Span()}
+	if hasNamedValue(it) && (it.Name != "" || it.Occurs != nil) {
+		n.field = l.newField(it, owner)
+		owner = n.field
+	}
+	l.addChildren(n, owner)
+	if it.Occurs != nil && it.Occurs.DependingOn != nil {
+		l.hasCounts, n.shrinks = true, l.shrink
+	}
+	return n
+}
+
+func hasNamedValue(it *copybook.Item) bool {
+	return it.Kind != copybook.Group && it.Name != "" || slices.ContainsFunc(it.Children, hasNamedValue)
+}
+
+func (l *Layout) newField(it *copybook.Item, owner *Field) *Field {
+	native := it.Usage == "COMP-5" || strings.HasSuffix(it.Usage, "POINTER") || it.Kind == copybook.Float && l.opts.IEEE
+	f := &Field{
+		Name: it.String(), Item: it, Parent: owner, layout: l, slot: int32(len(owner.Members)), probe: -1,
+		kind: it.Kind, size: it.Size, table: it.Occurs != nil, little: it.Usage == "COMP-9" || native && l.opts.LittleEndian,
+	}
+	owner.Members, l.fields[it] = append(owner.Members, f), f
+	return f
+}
+
+// nameMembers keeps names apart even for readers that ignore case, as most databases do.
+func (f *Field) nameMembers() {
+	written, seen := map[string]bool{}, map[string]int{}
+	for _, member := range f.Members {
+		written[strings.ToUpper(member.Name)] = true
+	}
+	for _, member := range f.Members {
+		name := strings.ToUpper(member.Name)
+		if seen[name]++; seen[name] > 1 {
+			for written[fmt.Sprintf("%s_%d", name, seen[name])] {
+				seen[name]++
+			}
+			member.Name = fmt.Sprintf("%s_%d", member.Name, seen[name])
+		}
+		member.prepareJSON()
+		member.nameMembers()
+	}
+}
+
+func (f *Field) values() int {
+	total := 1
+	for _, member := range f.Members {
+		total += member.values()
+	}
+	if f.table {
+		total *= f.Item.Occurs.Max
+	}
+	return min(total, maxValues+1)
+}
+
+func (l *Layout) linkCounters(n *node) error {
+	if n.views == nil && n.item.Occurs != nil && n.item.Occurs.DependingOn != nil {
+		n.counter = l.watch(l.fields[n.item.Occurs.DependingOn])
+		if l.shrink && n.counter.Item.Offset >= n.offset {
+			return errorAt(n.item, "%s can't shrink, because its counter %s comes after it: use --tables max", n.item, n.counter.Name)
+		}
+	}
+	for _, child := range n.children {
+		if err := l.linkCounters(child); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// watch makes records note where they meet f, because other items depend on its value.
+func (l *Layout) watch(f *Field) *Field {
+	if f.probe < 0 {
+		f.probe, l.probes = len(l.probes), append(l.probes, f)
+	}
+	return f
+}
+
+// Path returns the field's name after those of its groups, joined by dots.
+func (f *Field) Path() string {
+	if f.Parent == nil || f.Parent.Parent == nil {
+		return f.Name
+	}
+	return f.Parent.Path() + "." + f.Name
+}
+
+// FitsFloat64 reports whether f is a float that a float64 holds exactly. A hexadecimal COMP-2 has three bits more.
+func (f *Field) FitsFloat64() bool {
+	return f.kind == copybook.Float && (f.size == 4 || f.layout.opts.IEEE)
+}

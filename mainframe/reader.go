@@ -1,0 +1,109 @@
+package mainframe
+
+import (
+	"bytes"
+	"fmt"
+
+	"github.com/segno-flow/segno/mainframe/copybook"
+	"github.com/segno-flow/segno/mainframe/dataset"
+)
+
+// A Reader returns raw records, and the Layout that reads them.
+type Reader struct {
+	*dataset.Reader
+	layout *Layout
+	blanks []byte // to fill lines up with
+	line   []byte
+}
+
+// Open opens files that have the layout of book, or the volumes of a tape. The caller closes the Reader.
+func Open(book *copybook.Copybook, opts Options, paths ...string) (*Reader, error) {
+	layout, err := NewLayout(book, opts)
+	if err != nil {
+		return nil, err
+	}
+	shape, err := layout.shape()
+	if err != nil {
+		return nil, err
+	}
+	records, err := dataset.Open(opts.Framing, shape, paths...)
+	if err != nil {
+		return nil, err
+	}
+	if opts.Framing.Format == dataset.Lines {
+		return &Reader{Reader: records, layout: layout, blanks: bytes.Repeat([]byte{layout.chars.blank}, layout.size)}, nil
+	}
+	if records.Variable() && !layout.variable { // the labels of a tape say so
+		opts.Framing.Format = dataset.VB
+		if layout, err = NewLayout(book, opts); err != nil {
+			records.Close()
+			return nil, err
+		}
+	}
+	return &Reader{Reader: records, layout: layout}, nil
+}
+
+// Layout returns the layout of the records.
+func (r *Reader) Layout() *Layout { return r.layout }
+
+// Next returns the next record, whose Data is valid until the next call, or io.EOF after the last.
+// A short line of text is filled up with blanks.
+func (r *Reader) Next() (dataset.Record, error) {
+	raw, err := r.Reader.Next()
+	if err == nil && len(raw.Data) < len(r.blanks) {
+		r.line = append(append(r.line[:0], raw.Data...), r.blanks[len(raw.Data):]...)
+		raw.Data = r.line
+	}
+	return raw, err
+}
+
+func (l *Layout) shape() (shape dataset.Shape, err error) {
+	shape = dataset.Shape{Size: l.size, Shrinks: l.hasCounts, EBCDIC: l.chars.page.EBCDIC()}
+	switch {
+	case l.opts.LengthField != "":
+		shape.Measure, err = l.measureByField()
+	case l.variable && !l.opts.framed() && l.hasCounts:
+		shape.Measure = l.NewRecord().measure
+	}
+	return shape, err
+}
+
+func (r *Record) measure(head []byte) (int, error) {
+	r.raw.Data = head
+	end, ok := r.placeAll()
+	if !ok {
+		e := r.invalid()
+		return 0, fmt.Errorf("field %s, offset %d, bytes %X: %s", e.Field, e.Offset, e.Bytes, e.Reason)
+	}
+	return end, nil
+}
+
+func (l *Layout) measureByField() (func([]byte) (int, error), error) {
+	f, err := l.fieldNear(l.opts.LengthField, l.book.Records[0])
+	if err != nil {
+		return nil, fmt.Errorf("--length-field: %w", err)
+	}
+	if !f.kind.Numeric() || f.kind == copybook.Float || !l.hasFixedOffset(f) {
+		return nil, fmt.Errorf("--length-field: %s is not one whole number at a fixed offset", f.Name)
+	}
+	return func(head []byte) (int, error) {
+		data := head[min(f.Item.Offset, len(head)):min(f.Item.Offset+f.size, len(head))]
+		length, cause := f.readCount(data)
+		if cause != nil {
+			return 0, fmt.Errorf("field %s, bytes %X: %w", f.Path(), data, cause)
+		}
+		if length += l.opts.LengthAdjust; length < f.Item.Offset+f.size {
+			return 0, fmt.Errorf("field %s, bytes %X: a record of %d bytes can't hold this field; check --length-adjust", f.Path(), data, length)
+		}
+		return length, nil
+	}, nil
+}
+
+func (l *Layout) hasFixedOffset(f *Field) bool {
+	for it, other := range l.fields {
+		if other.table && (f.Item.Within(it) || l.shrink && it.Occurs.DependingOn != nil && it.Offset < f.Item.Offset) {
+			return false
+		}
+	}
+	return true
+}
