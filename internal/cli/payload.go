@@ -1,0 +1,66 @@
+// Package cli is what the commands for flows and runs do beyond one call: reading arguments, paging and waiting.
+package cli
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/segno-flow/segno/protocol"
+)
+
+// ReadPayload returns the JSON that a flag's argument stands for: the argument itself, a file's content for @FILE,
+// or standard input for -. A flag that was not given is nil, and stands for no payload.
+func ReadPayload(flag string, argument *string, stdin io.Reader) (protocol.JSON, error) {
+	if argument == nil {
+		return nil, nil
+	}
+	switch path, isFile := strings.CutPrefix(*argument, "@"); {
+	case *argument == "-", path == "-":
+		return readJSON("standard input", stdin)
+	case isFile:
+		file, err := os.Open(path)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", flag, err)
+		}
+		defer file.Close()
+		return readJSON(path, file)
+	default:
+		payload, err := readJSON(flag, strings.NewReader(*argument))
+		if err != nil {
+			err = fmt.Errorf("%w\nhint: write it like '{\"spoons\": 2}', text like '\"TEA\"', and a file like @answer.json", err)
+		}
+		return payload, err
+	}
+}
+
+// maxText leaves room for the indentation of a payload that is within the limit without it.
+const maxText = 4 * protocol.MaxPayload
+
+func readJSON(name string, source io.Reader) (protocol.JSON, error) {
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(source, unicode.BOMOverride(transform.Nop)), maxText+1))
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("reading %s: %w", name, err)
+	case len(text) > maxText:
+		return nil, fmt.Errorf("%s is larger than the %d MiB that a payload may have", name, protocol.MaxPayload>>20)
+	case len(bytes.TrimSpace(text)) == 0:
+		return nil, fmt.Errorf("%s is empty: write null for no value", name)
+	}
+	var payload protocol.JSON
+	if fault, invalid := errors.AsType[*jsontext.SyntacticError](json.Unmarshal(text, &payload)); invalid {
+		before := text[:fault.ByteOffset]
+		line, column := bytes.Count(before, []byte("\n"))+1, len(bytes.Runes(before[bytes.LastIndexByte(before, '\n')+1:]))+1
+		return nil, fmt.Errorf("%s is not valid JSON at line %d, column %d: %w", name, line, column, fault.Err)
+	}
+	err = payload.Compact()
+	return payload, err
+}
