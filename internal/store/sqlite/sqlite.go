@@ -1,0 +1,168 @@
+// Package sqlite is the embedded store: one file, used by one process.
+package sqlite
+
+import (
+	"context"
+	"database/sql"
+	"embed"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"github.com/go-json-experiment/json"
+	"github.com/gofrs/flock"
+	"github.com/pressly/goose/v3"
+	_ "modernc.org/sqlite" // the driver
+
+	"github.com/segno-flow/segno/internal/store"
+	"github.com/segno-flow/segno/internal/store/sqlstore"
+)
+
+//go:embed migrations/*.sql
+var migrations embed.FS
+
+const readers = 4
+
+// Store is a SQLite file.
+type Store struct {
+	sqlstore.Shared
+	connections
+	lock    *flock.Flock
+	commits committer
+}
+
+// connections is the SQLite dialect: one connection writes, and a few read.
+type connections struct {
+	reader, writer *sql.DB
+	prepared       sync.Map // query -> *sql.Stmt; SQLite would parse each anew
+}
+
+// Open opens a store, and makes it if it doesn't exist. It refuses one that another process has open.
+func Open(ctx context.Context, path string) (*Store, error) {
+	s := &Store{}
+	s.Dialect = &s.connections
+	if err := s.open(ctx, path); err != nil {
+		_ = s.Close()
+		return nil, fmt.Errorf("opening the store %s: %w", path, err)
+	}
+	return s, nil
+}
+
+func (s *Store) open(ctx context.Context, path string) error {
+	path, err := ensureFile(path)
+	if err != nil {
+		return err
+	}
+	s.lock = flock.New(path + ".lock")
+	if locked, err := s.lock.TryLock(); err != nil {
+		return err
+	} else if !locked {
+		return errors.New("it is in use by another process; stop that one, choose another file, or use PostgreSQL for several nodes")
+	}
+	// fullfsync only matters on macOS, where a plain fsync leaves data in the drive's cache.
+	s.writer, err = connect(path, 1, "journal_mode(WAL)", "synchronous(FULL)", "fullfsync(ON)", "cache_size(-16384)",
+		"wal_autocheckpoint(4000)", "journal_size_limit(67108864)", "temp_store(MEMORY)")
+	if err != nil {
+		return err
+	}
+	if err := sqlstore.Migrate(ctx, s.writer, goose.DialectSQLite3, migrations); err != nil {
+		return err
+	}
+	s.reader, err = connect(path, readers, "query_only(ON)", "temp_store(MEMORY)")
+	return err
+}
+
+// ensureFile makes the file, for its owner's eyes only, and returns its one true name, which the lock goes by.
+func ensureFile(path string) (string, error) {
+	// Closing a file drops all of this process's locks on it, SQLite's too, so one that exists is not opened.
+	if _, err := os.Stat(path); errors.Is(err, os.ErrNotExist) {
+		file, err := os.OpenFile(path, os.O_CREATE|os.O_WRONLY, 0o600)
+		if err != nil {
+			return "", err
+		}
+		if err := file.Close(); err != nil {
+			return "", err
+		}
+	}
+	path, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		return "", err
+	}
+	return filepath.Abs(path)
+}
+
+func connect(path string, connections int, pragmas ...string) (*sql.DB, error) {
+	name := url.URL{
+		Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"),
+		RawQuery: url.Values{"_pragma": append(pragmas, "busy_timeout(5000)")}.Encode(),
+	}
+	db, err := sql.Open("sqlite", name.String())
+	if err != nil {
+		return nil, err
+	}
+	db.SetMaxOpenConns(connections)
+	db.SetMaxIdleConns(connections)
+	return db, nil
+}
+
+// Close implements [store.Store].
+func (s *Store) Close() error {
+	var errs []error
+	if s.reader != nil {
+		errs = append(errs, s.reader.Close())
+	}
+	if s.writer != nil {
+		s.commits.forget()
+		errs = append(errs, s.writer.Close())
+	}
+	if s.lock != nil {
+		errs = append(errs, s.lock.Unlock())
+	}
+	return errors.Join(errs...)
+}
+
+// Query implements [sqlstore.Dialect]. Reads are short, and cancelling one would cost a goroutine and a connection.
+func (c *connections) Query(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	ctx = context.WithoutCancel(ctx)
+	statement, known := c.prepared.Load(query)
+	if !known {
+		fresh, err := c.reader.PrepareContext(ctx, query)
+		if err != nil {
+			return nil, err
+		}
+		statement, _ = c.prepared.LoadOrStore(query, fresh)
+	}
+	return statement.(*sql.Stmt).QueryContext(ctx, args...)
+}
+
+// Change implements [sqlstore.Dialect]. The transaction is explicit so that a failure to commit is seen.
+func (c *connections) Change(ctx context.Context, result any, query string, args ...any) error {
+	ctx = context.WithoutCancel(ctx)
+	tx, err := c.writer.BeginTx(ctx, nil)
+	if err != nil {
+		return err
+	}
+	defer tx.Rollback() //nolint:errcheck // after a commit it only says that there is nothing to roll back
+	if err := tx.QueryRowContext(ctx, query, args...).Scan(result); err != nil {
+		return err
+	}
+	return tx.Commit()
+}
+
+// In implements [sqlstore.Dialect].
+func (*connections) In() string { return `IN (SELECT value FROM json_each($1))` }
+
+// Array implements [sqlstore.Dialect].
+func (*connections) Array(values any) any {
+	list, _ := json.Marshal(values) // numbers, or strings that are known to be UTF-8
+	return string(list)
+}
+
+var _ store.Store = (*Store)(nil)

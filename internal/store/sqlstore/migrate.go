@@ -1,0 +1,34 @@
+package sqlstore
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"io/fs"
+
+	"github.com/pressly/goose/v3"
+)
+
+// Migrate brings a store to this program's format version, which is the number of its last migration.
+// A store of a newer format is refused untouched.
+func Migrate(ctx context.Context, db *sql.DB, dialect goose.Dialect, files fs.FS) error {
+	migrations, err := fs.Sub(files, "migrations")
+	if err != nil {
+		return err
+	}
+	provider, err := goose.NewProvider(dialect, db, migrations, goose.WithTableName("segno_format"), goose.WithDisableGlobalRegistry(true))
+	if err != nil {
+		return err
+	}
+	stored, known, err := provider.GetVersions(ctx)
+	if err != nil {
+		return fmt.Errorf("reading the format version: %w", err)
+	}
+	if stored > known {
+		return fmt.Errorf("its format version is %d, and this Segno knows only up to %d: use a newer Segno", stored, known)
+	}
+	if _, err := provider.Up(ctx); err != nil {
+		return fmt.Errorf("migrating from format version %d to %d: %w", stored, known, err)
+	}
+	return nil
+}

@@ -1,0 +1,125 @@
+package sqlstore
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/segno-flow/segno/internal/store"
+	"github.com/segno-flow/segno/protocol"
+)
+
+const summaryColumns = `id, flow, version, key, status, started, ended`
+
+func scanSummary(rows *sql.Rows, s *store.Summary, more ...any) error {
+	var status uint
+	err := rows.Scan(append([]any{(*int64)(&s.ID), &s.Flow, &s.Version, &s.Key, &status, &s.Started, &s.Ended}, more...)...)
+	if err != nil {
+		return err
+	}
+	if status >= uint(len(statuses)) {
+		return fmt.Errorf("run %s has the unknown status %d", s.ID, status)
+	}
+	s.Status = statuses[status]
+	return nil
+}
+
+func scanListed(rows *sql.Rows, s *store.Summary) error { return scanSummary(rows, s) }
+
+// Head implements [store.Store].
+func (s Shared) Head(ctx context.Context, id protocol.RunID) (*store.Run, error) {
+	return firstOf(all(ctx, s, func(rows *sql.Rows, r *store.Run) error {
+		return scanSummary(rows, &r.Summary, &r.Wake, &r.State, &r.Tail)
+	}, `SELECT `+summaryColumns+`, wake, state, tail FROM segno_runs WHERE id = $1`, int64(id)))
+}
+
+// Runs implements [store.Store]. One statement reads the runs and their parts, so both are of one moment.
+func (s Shared) Runs(ctx context.Context, ids []protocol.RunID) ([]store.Run, error) {
+	type row struct {
+		store.Run
+		part int // 0 is the run itself
+	}
+	numbers := make([]int64, len(ids))
+	for i, id := range ids {
+		numbers[i] = int64(id)
+	}
+	rows, err := all(ctx, s, func(rows *sql.Rows, r *row) error {
+		return scanSummary(rows, &r.Summary, &r.Wake, &r.State, &r.Tail, &r.part)
+	}, `SELECT `+summaryColumns+`, wake, state, tail, 0 FROM segno_runs WHERE id `+s.In()+`
+		UNION ALL SELECT run, '', 0, '', 0, 0, 0, 0, data, NULL, number FROM segno_parts WHERE run `+s.In(), s.Array(numbers))
+	runs := make([]store.Run, 0, len(ids))
+	parts := map[protocol.RunID]map[int][]byte{}
+	for _, r := range rows {
+		if r.part == 0 {
+			runs = append(runs, r.Run)
+			continue
+		}
+		if parts[r.ID] == nil {
+			parts[r.ID] = map[int][]byte{}
+		}
+		parts[r.ID][r.part] = r.State
+	}
+	for i := range runs {
+		runs[i].Parts = parts[runs[i].ID]
+	}
+	return runs, err
+}
+
+// Keyed implements [store.Store].
+func (s Shared) Keyed(ctx context.Context, keys []string) ([]store.Summary, error) {
+	return all(ctx, s, scanListed, `SELECT `+summaryColumns+` FROM segno_runs WHERE key <> '' AND key `+s.In(), s.Array(keys))
+}
+
+// List implements [store.Store].
+func (s Shared) List(ctx context.Context, f store.Filter) ([]store.Summary, error) {
+	if f.Before == (store.Cursor{}) {
+		f.Before.Started = math.MaxInt64
+	}
+	args := []any{f.Since, f.Before.Started, int64(f.Before.ID), f.Limit}
+	where := `started >= $1 AND (started, id) < ($2, $3)`
+	and := func(condition string, value any) {
+		args = append(args, value)
+		where += fmt.Sprintf(" AND %s $%d", condition, len(args))
+	}
+	const newest = ` ORDER BY started DESC, id DESC LIMIT $4`
+	if f.Key != "" {
+		// The fence keeps the planner on the index of keys, which finds at most one run of each flow.
+		args = append(args, f.Key)
+		from := `WITH keyed AS MATERIALIZED (SELECT ` + summaryColumns + ` FROM segno_runs WHERE key <> '' AND key = $5) SELECT * FROM keyed`
+		if f.Flow != "" {
+			and("flow =", f.Flow)
+		}
+		if f.Status != "" {
+			and("status =", statusNumber(f.Status))
+		}
+		return all(ctx, s, scanListed, from+` WHERE `+where+newest, args...)
+	}
+	if f.Flow != "" {
+		and("flow =", f.Flow)
+	}
+	// Each status is a range of an index. Merging their heads spares the writer two more indexes.
+	var ranges []string
+	for number, status := range statuses {
+		if f.Status == "" || f.Status == status {
+			ranges = append(ranges, fmt.Sprintf(`SELECT * FROM (SELECT %s FROM segno_runs WHERE status = %d AND %s%s) AS head`,
+				summaryColumns, number, where, newest))
+		}
+	}
+	return all(ctx, s, scanListed, strings.Join(ranges, " UNION ALL ")+newest, args...)
+}
+
+// Pages implements [store.Store].
+func (s Shared) Pages(ctx context.Context, run protocol.RunID, from uint32, limit int) ([]store.Page, error) {
+	return all(ctx, s, func(rows *sql.Rows, p *store.Page) error {
+		p.Run = run
+		return rows.Scan(&p.Last, &p.Data)
+	}, `SELECT last, data FROM segno_pages WHERE run = $1 AND last >= $2 ORDER BY last LIMIT $3`, int64(run), int64(from), limit)
+}
+
+// Entries implements [store.Store].
+func (s Shared) Entries(ctx context.Context, ids []int64) ([]store.Entry, error) {
+	return all(ctx, s, func(rows *sql.Rows, e *store.Entry) error { return rows.Scan(&e.ID, &e.Data) },
+		`SELECT id, data FROM segno_log WHERE id `+s.In(), s.Array(ids))
+}
