@@ -1,0 +1,153 @@
+package machine
+
+import (
+	"encoding/binary"
+	"errors"
+
+	"github.com/segno-flow/segno/flow"
+	"github.com/segno-flow/segno/protocol"
+)
+
+// Event is one entry of a run's history.
+type Event struct {
+	Seq     Seq
+	Time    Time
+	Type    EventType
+	Node    flow.NodeID
+	Attempt uint32
+	Reason  Reason
+	Forced  bool
+	Actor   string
+	Detail  string
+	Payload []byte
+}
+
+// EventType says what happened. The numbers are stored: add new ones at the end.
+type EventType uint8
+
+const (
+	runStarted EventType = iota
+	runResumed
+	runReset
+	runRetried
+	runFailing
+	runCancelling
+	runStuck
+	runCompleted
+	runFailed
+	runCancelled
+	branchChosen
+	handlerStarted
+	taskOpened
+	taskClaimed
+	attemptFailed
+	taskDone
+	taskFailed
+	taskTimedOut
+	taskCancelled
+	taskSkipped
+	taskKept
+	lateOutput
+	lateError
+	taskCompensated
+)
+
+type payloadRole uint8
+
+const (
+	asOutput payloadRole = iota
+	asInput
+	asError
+)
+
+var eventTypes = [...]struct {
+	name    protocol.EventType
+	payload payloadRole
+}{
+	runStarted:      {protocol.EventRunStarted, asInput},
+	runResumed:      {name: protocol.EventRunResumed},
+	runReset:        {name: protocol.EventRunReset},
+	runRetried:      {name: protocol.EventRunRetried},
+	runFailing:      {protocol.EventRunFailing, asError},
+	runCancelling:   {name: protocol.EventRunCancelling},
+	runStuck:        {name: protocol.EventRunStuck},
+	runCompleted:    {name: protocol.EventRunCompleted},
+	runFailed:       {name: protocol.EventRunFailed},
+	runCancelled:    {name: protocol.EventRunCancelled},
+	branchChosen:    {name: protocol.EventBranchChosen},
+	handlerStarted:  {protocol.EventHandlerStarted, asError},
+	taskOpened:      {protocol.EventTaskOpened, asInput},
+	taskClaimed:     {name: protocol.EventTaskClaimed},
+	attemptFailed:   {protocol.EventAttemptFailed, asError},
+	taskDone:        {name: protocol.EventTaskDone},
+	taskFailed:      {protocol.EventTaskFailed, asError},
+	taskTimedOut:    {protocol.EventTaskTimedOut, asError},
+	taskCancelled:   {name: protocol.EventTaskCancelled},
+	taskSkipped:     {name: protocol.EventTaskSkipped},
+	taskKept:        {name: protocol.EventTaskKept},
+	lateOutput:      {name: protocol.EventLateResult},
+	lateError:       {protocol.EventLateResult, asError},
+	taskCompensated: {name: protocol.EventTaskCompensated},
+}
+
+// View shows an event of a run of the given plan as its users see it.
+func (e *Event) View(plan *flow.Plan) protocol.Event {
+	view := protocol.Event{
+		Seq: int(e.Seq), Time: e.Time.Clock(), Type: eventTypes[e.Type].name, Attempt: int(e.Attempt),
+		Actor: e.Actor, Detail: e.Detail, Forced: e.Forced,
+	}
+	if int(e.Node) < len(plan.Nodes) && plan.Nodes[e.Node].Task != nil {
+		view.Task = plan.Nodes[e.Node].Task.Name
+	}
+	if e.Type == taskOpened {
+		view.Reason = reasonNames[e.Reason]
+	}
+	switch eventTypes[e.Type].payload {
+	case asInput:
+		view.Input = e.Payload
+	case asError:
+		view.Error = decodeFailure(e.Payload)
+	default:
+		view.Output = e.Payload
+	}
+	return view
+}
+
+// AppendEvent adds an event to an entry: consecutive events of one time, as the store keeps them.
+func AppendEvent(entry []byte, e *Event) []byte {
+	if len(entry) == 0 {
+		entry = binary.AppendUvarint(binary.AppendUvarint(entry, uint64(e.Seq)), uint64(e.Time))
+	}
+	c := codec{data: append(entry, byte(e.Type))}
+	e.fields(&c)
+	return c.data
+}
+
+// DecodeEntry reads what [AppendEvent] wrote. The payloads share the entry's memory.
+func DecodeEntry(entry []byte) ([]Event, error) {
+	c := codec{data: entry, reading: true}
+	seq, at := Seq(c.uvarint()), Time(c.uvarint())
+	var events []Event
+	for ; len(c.data) > 0 && !c.damaged; seq++ {
+		e := Event{Seq: seq, Time: at, Type: EventType(c.uvarint())}
+		e.fields(&c)
+		c.damaged = c.damaged || int(e.Type) >= len(eventTypes) || int(e.Reason) >= len(reasonNames) || e.Node < 0
+		events = append(events, e)
+	}
+	if c.damaged {
+		return nil, errors.New("an entry of the history is damaged")
+	}
+	return events, nil
+}
+
+func (e *Event) fields(c *codec) {
+	r := c.begin(1)
+	number(&r, &e.Node)
+	number(&r, &e.Attempt)
+	number(&r, &e.Reason)
+	r.flag(&e.Forced)
+	text(&r, &e.Actor)
+	text(&r, &e.Detail)
+	text(&r, &e.Payload)
+	r.end()
+}

@@ -1,0 +1,219 @@
+package machine
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/segno-flow/segno/flow"
+	"github.com/segno-flow/segno/protocol"
+)
+
+// nullAnswer is a reset's output of null, which unlike no output completes the task.
+var nullAnswer = Payload{Size: 1}
+
+func (p Payload) orNull() Payload {
+	if p.Seq == 0 {
+		return Payload{}
+	}
+	return p
+}
+
+// Reset goes back to an earlier task, and undoes all that came after it.
+func (t *Turn) Reset(req protocol.ResetRequest) error {
+	to, err := t.find(req.To)
+	if err != nil {
+		return err
+	}
+	if err := t.checkReset(to, req); err != nil {
+		return err
+	}
+	answer := t.record(Event{Type: runReset, Node: to, Actor: t.Actor, Forced: req.Force, Payload: req.Output})
+	if len(req.Output) > 0 && answer.Seq == 0 {
+		answer = nullAnswer
+	}
+	affected := t.after(to)
+	for _, id := range affected.sorted() {
+		t.takeBack(id, id == to, affected.awaits[id])
+	}
+	s := t.edit(to)
+	s.flags |= target
+	s.answer = answer
+	t.advance()
+	return nil
+}
+
+func (r *Run) checkReset(to flow.NodeID, req protocol.ResetRequest) error {
+	if err := r.requireRunning("reset"); err != nil {
+		return err
+	}
+	switch {
+	case to > r.Plan.End:
+		return r.refuseReset(to, "it is a compensating task")
+	case !r.isDone(to) && r.shownStatus(to) == protocol.TaskDone:
+		return r.refuseReset(to, "its step was undone")
+	case !r.isDone(to):
+		return r.refuseReset(to, fmt.Sprintf("it is %s, not done", r.shownStatus(to)))
+	case !req.Force && !slices.Contains(r.allowedResets(), to):
+		return r.refuseReset(to, "no rule of the flow allows that from the tasks that are open")
+	case len(req.Output) == 0:
+		return r.checkRevision(to, req.Revision)
+	case r.task(to).Kind != flow.KindCustomer:
+		return conflict("can't reset to %s with an output: it is a %s task, which no person answers", req.To, r.task(to).Kind)
+	default:
+		return r.checkAnswer(to, req.Revision, req.Output)
+	}
+}
+
+func (r *Run) isDone(id flow.NodeID) bool { return r.hasPassed(id) && r.nodes[id].status == done }
+
+func (r *Run) allowedResets() []flow.NodeID {
+	var allowed []flow.NodeID
+	for id := range r.Plan.End {
+		if r.nodes[id].status == open {
+			allowed = append(allowed, r.Plan.Nodes[id].ResetsTo...)
+		}
+	}
+	slices.Sort(allowed)
+	return slices.DeleteFunc(slices.Compact(allowed), func(id flow.NodeID) bool { return !r.isDone(id) })
+}
+
+func (r *Run) refuseReset(to flow.NodeID, why string) error {
+	allowed := "no reset is allowed at present"
+	ids := r.allowedResets()
+	if len(ids) > 0 {
+		allowed = "at present you may reset to " + list(r.names(ids))
+	}
+	refusal := conflict("can't reset to %s: %s; %s", r.name(to), why, allowed)
+	for _, id := range ids {
+		refusal.Actions = append(refusal.Actions, r.action("reset", id))
+	}
+	return refusal
+}
+
+// takeBack moves the chain back to before a node. The node itself is wiped when the undoing ends, because
+// compensations may still read its output.
+func (t *Turn) takeBack(id flow.NodeID, isTarget bool, awaits flow.NodeID) {
+	t.freeze(id)
+	t.setPhase(id, waiting)
+	s := &t.nodes[id]
+	s.scanned, s.answer = 0, Payload{}
+	s.flags &^= late | target
+	if awaits != 0 {
+		s.awaits = awaits
+	}
+	if t.task(id) == nil {
+		return
+	}
+	stands := s.status == open || s.status == done || s.status == pending && s.is(again)
+	if t.Plan.Nodes[id].NonResettable && !isTarget && stands && !s.is(cleared) {
+		return
+	}
+	t.undoTask(id)
+	t.endAgain(id)
+	s.flags |= cleared
+}
+
+// wipe forgets a task's execution after a reset.
+func (t *Turn) wipe(id flow.NodeID) {
+	old := t.nodes[id]
+	reason := onReset
+	if old.opened == 0 {
+		reason = first
+	}
+	t.rewind(id, reason)
+	s := t.edit(id)
+	s.known, s.previous = 0, Payload{}
+	if !t.Plan.Nodes[id].NonResettable {
+		s.key, s.input, s.sources = 0, Payload{}, nil
+		s.flags &^= doubtful
+	}
+	if old.is(target) {
+		s.flags |= target
+		s.previous, s.answer = old.output, old.answer
+	}
+}
+
+// awaitsOutput reports whether a node that was reset for reading an output still waits for the new one.
+func (r *Run) awaitsOutput(s *node) bool {
+	return s.awaits != 0 && r.nodes[s.awaits].phase != dropped && !r.hasSettled(s.awaits)
+}
+
+// releaseReaders lets go the nodes that await an output which, with nothing open, can't come before they move.
+func (t *Turn) releaseReaders() bool {
+	for id := range t.Plan.End {
+		if t.nodes[id].phase == waiting && t.awaitsOutput(&t.nodes[id]) && t.reached(id) {
+			t.edit(id).awaits = 0
+			t.wake(id)
+			return true
+		}
+	}
+	return false
+}
+
+// aftermath is all that comes after a task: by the chain, by dependsOn, or by having read an output.
+type aftermath struct {
+	*Run
+	awaits map[flow.NodeID]flow.NodeID // has each node; for a reader, the latest task whose output it had read
+	todo   []flow.NodeID
+}
+
+func (r *Run) after(task flow.NodeID) *aftermath {
+	a := &aftermath{Run: r, awaits: map[flow.NodeID]flow.NodeID{}}
+	for a.add(task); len(a.todo) > 0; a.todo = a.todo[1:] {
+		a.spread(a.todo[0])
+	}
+	return a
+}
+
+func (a *aftermath) sorted() []flow.NodeID { return slices.Sorted(maps.Keys(a.awaits)) }
+
+func (a *aftermath) add(id flow.NodeID) {
+	if _, known := a.awaits[id]; !known {
+		a.awaits[id] = 0
+		a.todo = append(a.todo, id)
+	}
+}
+
+func (a *aftermath) spread(id flow.NodeID) {
+	n, s := &a.Plan.Nodes[id], &a.nodes[id]
+	for inner := id + 1; inner <= n.Last; inner++ {
+		a.add(inner)
+	}
+	if n.Op == flow.OpHandled && (s.phase == skipped || a.nodes[a.Plan.Nodes[n.Entry].Catch].is(late)) {
+		return // the chain did not wait for this handler
+	}
+	for _, next := range slices.Concat(n.Next, n.Dependents) {
+		if s.phase != waiting || a.nodes[next].phase == waiting {
+			a.follow(next)
+		}
+	}
+	for _, reader := range n.Readers {
+		if !a.hasRead(reader, id) {
+			continue
+		}
+		a.follow(reader)
+		a.add(reader)
+		if a.nodes[a.awaits[reader]].known < s.known {
+			a.awaits[reader] = id
+		}
+	}
+}
+
+// hasRead reports whether a node's expression was evaluated when a task's outcome could be seen.
+func (r *Run) hasRead(reader, task flow.NodeID) bool {
+	from, by := &r.nodes[task], &r.nodes[reader]
+	return from.isReached() && by.isReached() && from.known != 0 && by.opened > from.known
+}
+
+// follow crosses an edge. A way that was not taken stays so, and a step that failed is tried again as a whole.
+func (a *aftermath) follow(id flow.NodeID) {
+	switch phase := a.nodes[id].phase; {
+	case phase == dropped:
+		a.add(a.droppedBy(id))
+	case phase != skipped:
+		a.add(id)
+	case a.Plan.Nodes[id].Op == flow.OpCatch: // its step can fail again
+		a.add(id)
+	}
+}

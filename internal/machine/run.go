@@ -1,0 +1,269 @@
+// Package machine says what every command means for a run. It is pure: time comes in with the command, and
+// what leaves is changed state, events for the run's [Journal], and [Effect]s for the engine.
+package machine
+
+import (
+	"time"
+
+	"github.com/segno-flow/segno/flow"
+	"github.com/segno-flow/segno/internal/minheap"
+	"github.com/segno-flow/segno/protocol"
+)
+
+// Time is milliseconds since 1970. The zero Time is "never".
+type Time int64
+
+// At converts a time of the clock.
+func At(t time.Time) Time { return Time(t.UnixMilli()) }
+
+// Add returns the time after d, rounded up so that nothing happens early.
+func (t Time) Add(d time.Duration) Time {
+	whole := Time(d / time.Millisecond)
+	if d%time.Millisecond > 0 {
+		whole++
+	}
+	return t + whole
+}
+
+// Clock converts back.
+func (t Time) Clock() time.Time {
+	if t == 0 {
+		return time.Time{}
+	}
+	return time.UnixMilli(int64(t)).UTC()
+}
+
+// Seq numbers the events of a run from 1. An event's Seq also names what it began: an execution or an attempt.
+type Seq uint32
+
+// Payload refers to the JSON that an event carries. The zero Payload is null.
+type Payload struct {
+	Seq  Seq
+	Size uint32
+}
+
+// Journal is a run's history, in which each payload is written once.
+type Journal interface {
+	Append(Event)
+	// Payload returns what an event carries. If it can't, it is for the Journal to see that nothing is committed.
+	Payload(Seq) []byte
+}
+
+// Identity is what never changes about a run.
+type Identity struct {
+	ID      protocol.RunID
+	Plan    *flow.Plan
+	Version int
+	Key     string
+	Started Time
+}
+
+// Run is the state of one run.
+type Run struct {
+	Identity
+	Journal Journal
+	header
+	nodes []node // by flow.NodeID
+	index
+}
+
+type header struct {
+	Nonce    uint64 // random: makes idempotency keys unique beyond this store, and seeds jitter
+	Priority int32
+	LastSeq  Seq
+	Ended    Time
+
+	ending               ending
+	cause                flow.NodeID // the finish or abort that ends it, or what failed
+	undoing              flow.NodeID // the task being compensated
+	input, output, error Payload
+}
+
+// ending is what a run comes to once all is undone.
+type ending uint8
+
+const (
+	goesOn ending = iota
+	completes
+	fails
+	isCancelled
+)
+
+// index is derived from the nodes, so that no step has to look at all of them. It is never stored.
+type index struct {
+	open    int           // tasks
+	leased  int           // tasks that a worker holds
+	awaited int           // abandoned tasks that a worker holds
+	owed    []flow.NodeID // tasks to compensate
+	sorted  bool          // owed is in the order of settling
+	frozen  []flow.NodeID // nodes that wait for the undoing to end
+	reruns  int           // tasks that a resume has yet to run again
+	holdups []holdup      // by node; nil until a task runs again
+	timers  minheap.Heap[timer]
+	changed map[int]bool // parts, beyond the first
+}
+
+// phase is how far the chain has come with a node. It is apart from a task's status because the chain passes an
+// async task that is still open, and because a reset leaves a non-resettable task done but not yet passed.
+type phase uint8
+
+const (
+	waiting phase = iota
+	active        // reached, and not yet passed
+	passed
+	skipped // on a way that was not taken
+	dropped // in a guarded step that failed
+)
+
+type status uint8
+
+const (
+	pending status = iota
+	open
+	done
+	failed
+	timedOut
+	cancelled
+	compensated
+)
+
+// stage is where the present attempt of a system task is.
+type stage uint8
+
+const (
+	idle stage = iota
+	queued
+	leased
+	backingOff
+)
+
+// Reason says why a task was opened.
+type Reason uint8
+
+const (
+	first Reason = iota
+	onResume
+	onReset
+	onRetry
+	toCompensate
+)
+
+var reasonNames = [...]protocol.Reason{
+	protocol.ReasonFirst, protocol.ReasonResume, protocol.ReasonReset, protocol.ReasonRetry, protocol.ReasonCompensate,
+}
+
+type flags uint16
+
+const (
+	reported  flags = 1 << iota // the latest attempt has given its result
+	final                       // which was a final error
+	doubtful                    // an earlier attempt with this key may have taken effect
+	again                       // it was done and runs again: what needed it waits
+	owed                        // it is to be compensated
+	waived                      // its compensation was found needless, or skipped
+	frozen                      // nothing happens to it until the undoing ends
+	cleared                     // and then a reset wipes it
+	target                      // the reset went back to this task
+	late                        // a catch that fired after the chain had gone on
+	abandoned                   // it was cancelled while open, so the flow never sees its output or error
+)
+
+// node is the state of one node of the plan and, for a task, of its latest execution.
+type node struct {
+	phase  phase
+	status status
+	stage  stage
+	reason Reason
+	flags  flags
+
+	opened  Seq // also when a decision was taken
+	key     Seq // the opening that made the idempotency key
+	claim   Seq // the latest attempt
+	settled Seq
+	known   Seq // since when others could read an outcome; running again doesn't change it
+
+	revision, attempt, failures uint32
+
+	deadline Time
+	due      Time   // when it was queued, or when its backoff ends
+	request  uint64 // the work call that holds the lease
+
+	input, output, previous, error Payload
+	answer                         Payload     // what the reset that went back to it completes it with
+	sources                        []source    // the parts of its default input
+	awaits                         flow.NodeID // after a reset: the task whose old output it had read
+
+	scanned int32 // how many of the nodes that it waits for are known to be ready; not stored
+}
+
+// source is one output in a default input.
+type source struct {
+	task   flow.NodeID
+	output Payload
+}
+
+func (n *node) is(f flags) bool { return n.flags&f != 0 }
+
+// mayHaveEffect reports whether the task is done, or an attempt was handed out that didn't end in a final error.
+func (n *node) mayHaveEffect() bool {
+	if n.status == compensated {
+		return false
+	}
+	return n.status == done || n.is(doubtful) || n.claim != 0 && !n.is(final)
+}
+
+// isReached reports whether the chain has come to the node, or has dropped it with the step that it is in.
+func (n *node) isReached() bool { return n.phase != waiting && n.phase != skipped }
+
+func (n *node) hasFailed() bool { return n.status == failed || n.status == timedOut }
+
+// Status says where the run stands.
+func (r *Run) Status() protocol.RunStatus {
+	switch {
+	case r.Ended != 0:
+		return [...]protocol.RunStatus{completes: protocol.Completed, fails: protocol.Failed, isCancelled: protocol.Cancelled}[r.ending]
+	case r.undoing != 0 && r.nodes[r.compensator()].hasFailed():
+		return protocol.Stuck
+	case r.ending == fails || r.ending == isCancelled:
+		return protocol.Compensating
+	default:
+		return protocol.Running
+	}
+}
+
+// edit returns a node for changing.
+func (r *Run) edit(id flow.NodeID) *node {
+	if part := int(id) / partSize; part > 0 && !r.changed[part] {
+		if r.changed == nil {
+			r.changed = map[int]bool{}
+		}
+		r.changed[part] = true
+	}
+	return &r.nodes[id]
+}
+
+func (r *Run) task(id flow.NodeID) *flow.Task { return r.Plan.Nodes[id].Task }
+
+// name returns a task's name, or "" for another node.
+func (r *Run) name(id flow.NodeID) string {
+	if task := r.task(id); task != nil {
+		return task.Name
+	}
+	return ""
+}
+
+func (r *Run) find(task string) (flow.NodeID, error) {
+	id, ok := r.Plan.TaskNode(task)
+	if !ok {
+		return 0, protocol.Errorf(protocol.NotFound, "flow %s, version %d, has no task %.100q", r.Plan.Flow.Name, r.Version, task)
+	}
+	return id, nil
+}
+
+// read returns a payload's JSON, or nil for null.
+func (r *Run) read(p Payload) []byte {
+	if p.Seq == 0 {
+		return nil
+	}
+	return r.Journal.Payload(p.Seq)
+}

@@ -1,0 +1,191 @@
+package machine
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"unsafe"
+
+	"github.com/segno-flow/segno/flow"
+)
+
+// partSize is the number of nodes that are stored together. The first part goes with the header, and each of
+// the others is a row of its own, so that a step of a large run writes no more than a step of a small one.
+const partSize = 32
+
+// AppendHead appends the stored form of the run's header and first part.
+func (r *Run) AppendHead(data []byte) []byte {
+	c := codec{data: data}
+	r.header.fields(&c)
+	return r.AppendPart(c.data, 0)
+}
+
+// AppendPart appends the stored form of one part.
+func (r *Run) AppendPart(data []byte, part int) []byte {
+	c := codec{data: data}
+	nodes := r.part(part)
+	for i := range nodes {
+		nodes[i].fields(&c)
+	}
+	return c.data
+}
+
+func (r *Run) part(part int) []node {
+	return r.nodes[part*partSize : min(len(r.nodes), (part+1)*partSize)]
+}
+
+// TakeChangedParts lists the parts, beyond the first, that have changed since it was last called.
+func (r *Run) TakeChangedParts() []int {
+	if len(r.changed) == 0 {
+		return nil
+	}
+	parts := slices.Sorted(maps.Keys(r.changed))
+	r.changed = nil
+	return parts
+}
+
+// Size estimates the bytes that the run takes in memory.
+func (r *Run) Size() int { return int(unsafe.Sizeof(*r)) + len(r.nodes)*int(unsafe.Sizeof(node{})+16) }
+
+// Decode makes a run from its stored head and parts. A part that was never changed is not stored.
+func Decode(id Identity, journal Journal, head []byte, parts map[int][]byte) (*Run, error) {
+	r := &Run{Identity: id, Journal: journal, nodes: make([]node, len(id.Plan.Nodes))}
+	c := codec{data: head, reading: true}
+	r.header.fields(&c)
+	ok := !c.damaged && r.ending <= isCancelled && r.has(r.cause) && r.has(r.undoing) && r.decodePart(0, c.data)
+	for part, data := range parts {
+		ok = ok && r.decodePart(part, data)
+	}
+	if !ok {
+		return nil, fmt.Errorf("the stored state of run %s is damaged", id.ID)
+	}
+	r.rebuildIndex()
+	return r, nil
+}
+
+func (r *Run) has(id flow.NodeID) bool { return id >= 0 && int(id) < len(r.nodes) }
+
+func (r *Run) decodePart(part int, data []byte) bool {
+	if part < 0 || part*partSize >= len(r.nodes) {
+		return false
+	}
+	c := codec{data: data, reading: true}
+	nodes := r.part(part)
+	for i := range nodes {
+		nodes[i].fields(&c)
+		if !r.fits(flow.NodeID(part*partSize+i), &nodes[i]) {
+			return false
+		}
+	}
+	return !c.damaged && len(c.data) == 0
+}
+
+// fits reports whether a node that was read can belong to the plan.
+func (r *Run) fits(id flow.NodeID, n *node) bool {
+	if r.task(id) == nil && (n.status != pending || n.stage != idle || n.is(again|owed)) {
+		return false
+	}
+	return n.phase <= dropped && n.status <= compensated && n.stage <= backingOff && n.reason <= toCompensate &&
+		r.has(n.awaits) && !slices.ContainsFunc(n.sources, func(s source) bool { return !r.has(s.task) })
+}
+
+func (r *Run) rebuildIndex() {
+	for id := range flow.NodeID(len(r.nodes)) {
+		s := &r.nodes[id]
+		if s.status == open {
+			r.open++
+		}
+		if s.stage == leased {
+			r.leased++
+			if s.status != open {
+				r.awaited++
+			}
+		}
+		if s.is(owed) && id != r.undoing {
+			r.owed = append(r.owed, id)
+		}
+		if s.is(frozen) {
+			r.frozen = append(r.frozen, id)
+		}
+		if s.is(again) {
+			(&Turn{Run: r}).noteAgain(id)
+		}
+		if s.deadline != 0 {
+			r.timers.Push(timer{s.deadline, id})
+		}
+		if s.stage == backingOff {
+			r.timers.Push(timer{s.due, id})
+		}
+	}
+}
+
+// The order of the fields below is the store's format: add new ones at the end.
+
+func (h *header) fields(c *codec) {
+	r := c.begin(3)
+	number(&r, &h.Nonce)
+	number(&r, &h.Priority)
+	number(&r, &h.LastSeq)
+	number(&r, &h.Ended)
+	number(&r, &h.ending)
+	number(&r, &h.cause)
+	number(&r, &h.undoing)
+	h.input.field(&r)
+	h.output.field(&r)
+	h.error.field(&r)
+	r.end()
+}
+
+func (n *node) fields(c *codec) {
+	r := c.begin(4)
+	number(&r, &n.phase)
+	number(&r, &n.status)
+	number(&r, &n.stage)
+	number(&r, &n.reason)
+	number(&r, &n.flags)
+	number(&r, &n.opened)
+	number(&r, &n.key)
+	number(&r, &n.claim)
+	number(&r, &n.settled)
+	number(&r, &n.known)
+	number(&r, &n.revision)
+	number(&r, &n.attempt)
+	number(&r, &n.failures)
+	number(&r, &n.deadline)
+	number(&r, &n.due)
+	number(&r, &n.request)
+	n.input.field(&r)
+	n.output.field(&r)
+	n.previous.field(&r)
+	n.error.field(&r)
+	n.answer.field(&r)
+	number(&r, &n.awaits)
+	if r.next(len(n.sources) > 0) {
+		n.sourceFields(c)
+	}
+	r.end()
+}
+
+func (n *node) sourceFields(c *codec) {
+	count := len(n.sources)
+	bare(c, &count)
+	if c.reading {
+		if count < 0 || count > len(c.data) {
+			c.damaged = true
+			return
+		}
+		n.sources = make([]source, count)
+	}
+	for i := range n.sources {
+		bare(c, &n.sources[i].task)
+		bare(c, &n.sources[i].output.Seq)
+		bare(c, &n.sources[i].output.Size)
+	}
+}
+
+func (p *Payload) field(r *record) {
+	if r.next(*p != Payload{}) {
+		bare(r.codec, &p.Seq)
+		bare(r.codec, &p.Size)
+	}
+}

@@ -1,0 +1,139 @@
+package machine
+
+import (
+	"github.com/segno-flow/segno/flow"
+	"github.com/segno-flow/segno/protocol"
+)
+
+// Turn applies commands to a run. A command that returns an error has changed nothing. A Turn may be used again
+// for another run.
+type Turn struct {
+	*Run
+	Now     Time
+	Actor   string
+	Effects []Effect // for the engine to take
+
+	todo []flow.NodeID // nodes that may be able to move
+}
+
+// Effect tells the engine that an attempt has entered or left a queue or a lease.
+type Effect struct {
+	Kind EffectKind
+	Node flow.NodeID
+	Due  Time // Enqueue and Dequeue: when it was queued
+}
+
+// EffectKind is the kind of an [Effect].
+type EffectKind uint8
+
+// The kinds of effect.
+const (
+	Enqueue EffectKind = iota
+	Dequeue
+	Revoke  // tell the worker to stop, and renew its lease no more
+	Release // the lease has ended
+)
+
+// Start begins a new run, which becomes the Turn's.
+func (t *Turn) Start(id Identity, journal Journal, nonce uint64, priority int32, input []byte) {
+	t.Run = &Run{Identity: id, Journal: journal, nodes: make([]node, len(id.Plan.Nodes))}
+	t.Nonce, t.Priority = nonce, priority
+	t.input = t.record(Event{Type: runStarted, Actor: t.Actor, Payload: input})
+	t.pass(0)
+	t.advance()
+}
+
+// record adds an event to the history, and returns a reference to its payload.
+func (t *Turn) record(e Event) Payload {
+	t.LastSeq++
+	e.Seq, e.Time = t.LastSeq, t.Now
+	if string(e.Payload) == "null" {
+		e.Payload = nil
+	}
+	t.Journal.Append(e)
+	if len(e.Payload) == 0 {
+		return Payload{}
+	}
+	return Payload{Seq: e.Seq, Size: uint32(len(e.Payload))}
+}
+
+func (t *Turn) wake(ids ...flow.NodeID) { t.todo = append(t.todo, ids...) }
+
+// advance does all that follows from a command, until the run has to wait for the outside.
+func (t *Turn) advance() {
+	for t.Ended == 0 {
+		for i := 0; i < len(t.todo) && t.ending == goesOn; i++ {
+			t.try(t.todo[i])
+		}
+		t.todo = t.todo[:0]
+		switch {
+		case len(t.frozen) > 0:
+			if !t.compensate() {
+				return
+			}
+			t.thaw()
+		case t.open > 0:
+			return
+		default:
+			t.comeToRest()
+		}
+	}
+}
+
+// comeToRest handles a run in which nothing is open and nothing is owed.
+func (t *Turn) comeToRest() {
+	switch {
+	case t.ending == fails:
+		t.Ended = t.Now
+		t.record(Event{Type: runFailed})
+	case t.ending == isCancelled:
+		t.Ended = t.Now
+		t.record(Event{Type: runCancelled})
+	case t.ending == goesOn && t.releaseReaders():
+	case t.ending == completes || t.nodes[t.Plan.End].phase == passed:
+		t.completeRun()
+	default:
+		t.failRun(0, &protocol.Failure{Code: CodeDeadlock, Message: "every step waits for another; please report this flow as a bug"})
+	}
+}
+
+// CodeDeadlock is the failure of a run that can't move, which the checks should make impossible.
+const CodeDeadlock = "DEADLOCK"
+
+func (t *Turn) completeRun() {
+	output, failure := t.runOutput()
+	if failure != nil {
+		t.failRun(0, failure)
+		return
+	}
+	t.ending, t.Ended = completes, t.Now
+	if output.json == nil {
+		t.record(Event{Type: runCompleted, Detail: t.outcome()})
+		t.output = output.stored
+	} else {
+		t.output = t.record(Event{Type: runCompleted, Detail: t.outcome(), Payload: output.json})
+	}
+}
+
+// outcome returns what finish was given, if the run completes by it.
+func (r *Run) outcome() string {
+	if r.ending != completes || r.cause == 0 {
+		return ""
+	}
+	return r.Plan.Nodes[r.cause].Step.Text
+}
+
+// requireRunning refuses a command that needs the chain to go on.
+func (r *Run) requireRunning(command string) error {
+	if r.ending == goesOn {
+		return nil
+	}
+	if r.Status() == protocol.Running {
+		return conflict("can't %s: run %s is finishing", command, r.ID)
+	}
+	return conflict("can't %s: run %s is %s", command, r.ID, r.Status())
+}
+
+func conflict(format string, args ...any) *protocol.Error {
+	return protocol.Errorf(protocol.Conflict, format, args...)
+}

@@ -1,0 +1,147 @@
+package machine
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/segno-flow/segno/flow"
+)
+
+// namesShown is how many tasks a message names before it says "and others".
+const namesShown = 4
+
+// waits says in words what tasks wait for.
+type waits struct {
+	*Run
+	found map[flow.NodeID][]flow.NodeID // by waiting node: the tasks that it waits for
+}
+
+func newWaits(r *Run) *waits { return &waits{Run: r} }
+
+// of completes the sentence "the task waits for ...", or returns "" if it doesn't wait.
+func (w *waits) of(id flow.NodeID) string {
+	switch s := &w.nodes[id]; {
+	case w.Ended != 0:
+		return ""
+	case s.status == open:
+		return w.ofOpen(id)
+	case s.stage == leased:
+		return "its worker's result or the end of its lease, before it is undone"
+	case s.is(owed):
+		return "its compensation by " + w.name(w.Plan.Nodes[id].Compensator)
+	case id > w.Plan.End && w.undoing != 0 && id == w.compensator():
+		return "an operator to retry or skip it"
+	case s.status != pending && !s.is(cleared), s.phase == skipped, s.phase == dropped:
+		return ""
+	case id > w.Plan.End:
+		return "a task that it has to undo"
+	case w.ending != goesOn:
+		return "the run to end"
+	default:
+		return w.ofPending(id)
+	}
+}
+
+func (w *waits) ofOpen(id flow.NodeID) string {
+	s, task := &w.nodes[id], w.task(id)
+	switch {
+	case w.holds(id):
+		return w.name(w.heldUpBy(id)) + " to run again"
+	case task.Role != "":
+		return "a member of staff with the role " + task.Role
+	case task.Kind == flow.KindCustomer:
+		return "the customer"
+	case s.stage == backingOff:
+		return fmt.Sprintf("attempt %d, at %s", s.attempt+1, s.due.Clock().Format(time.RFC3339))
+	case task.Call != nil:
+		return "the service " + task.Call.Service
+	case s.stage == leased:
+		return "the worker that holds it"
+	default:
+		return "a worker on the queue " + w.Queue(id)
+	}
+}
+
+func (w *waits) ofPending(id flow.NodeID) string {
+	s := &w.nodes[id]
+	if w.isHeldUp(id) {
+		return w.name(w.heldUpBy(id)) + " to run again"
+	}
+	if tasks := w.tasksBefore(id); len(tasks) > 0 {
+		if len(tasks) > namesShown {
+			return strings.Join(w.names(tasks[:namesShown]), ", ") + " and others"
+		}
+		return list(w.names(tasks))
+	}
+	switch {
+	case w.undoing != 0:
+		return w.name(w.undoing) + " to be undone"
+	case len(w.owed) > 0:
+		return w.name(w.owed[0]) + " to be undone"
+	case w.awaitsOutput(s):
+		return w.name(s.awaits)
+	default:
+		return "the steps before it"
+	}
+}
+
+// tasksBefore finds the nearest tasks that keep the chain from a node: one more than are shown, at most.
+func (w *waits) tasksBefore(id flow.NodeID) []flow.NodeID {
+	if tasks, known := w.found[id]; known {
+		return tasks
+	}
+	n := &w.Plan.Nodes[id]
+	var tasks []flow.NodeID
+	add := func(ids ...flow.NodeID) {
+		for _, id := range ids {
+			if len(tasks) <= namesShown && !slices.Contains(tasks, id) {
+				tasks = append(tasks, id)
+			}
+		}
+	}
+	before := n.After
+	if n.Op == flow.OpMerge && n.Step.IsGuard() && w.nodes[before[0]].phase != dropped {
+		before = before[:1] // not its handler, as long as the step hasn't failed
+	}
+	for _, prev := range before {
+		switch phase := w.nodes[prev].phase; {
+		case phase != waiting && phase != active:
+		case w.task(prev) != nil:
+			add(prev)
+		case w.isHeldUp(prev):
+			add(w.heldUpBy(prev))
+		default:
+			add(w.tasksBefore(prev)...)
+		}
+	}
+	for _, dep := range n.DependsOn {
+		if !w.hasSettled(dep) {
+			add(dep)
+		}
+	}
+	if n.Op != flow.OpTask {
+		if w.found == nil {
+			w.found = map[flow.NodeID][]flow.NodeID{}
+		}
+		w.found[id] = tasks
+	}
+	return tasks
+}
+
+func (r *Run) names(ids []flow.NodeID) []string {
+	names := make([]string, len(ids))
+	for i, id := range ids {
+		names[i] = r.name(id)
+	}
+	return names
+}
+
+// list joins words as a sentence does: "a, b and c".
+func list(words []string) string {
+	if len(words) < 2 {
+		return strings.Join(words, "")
+	}
+	return strings.Join(words[:len(words)-1], ", ") + " and " + words[len(words)-1]
+}
