@@ -1,0 +1,88 @@
+// Package auth makes, keeps, finds and checks the admin token.
+package auth
+
+import (
+	"crypto/rand"
+	"crypto/sha256"
+	"crypto/subtle"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/segno-flow/segno/protocol"
+)
+
+// TokenVariable is the environment variable that gives servers and clients their token.
+const TokenVariable = "SEGNO_TOKEN"
+
+// Clean trims what a shell or an editor leaves around a token, and refuses one that a header can't carry.
+func Clean(token string) (string, error) {
+	token = strings.TrimSpace(strings.TrimPrefix(token, "\uFEFF"))
+	if token == "" || strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' }) {
+		return "", errors.New("a token must be one word of printable ASCII characters")
+	}
+	return token, nil
+}
+
+// LoadOrCreate returns the token in a file. If there is none, it makes one that only this user can read.
+func LoadOrCreate(path string) (string, error) {
+	token, err := load(path)
+	if !errors.Is(err, fs.ErrNotExist) {
+		return token, err
+	}
+	token = "segno_" + rand.Text()
+	if err := writePrivate(path, token); err != nil {
+		return "", fmt.Errorf("keep the admin token: %w; or give one in %s", err, TokenVariable)
+	}
+	return token, nil
+}
+
+func load(path string) (string, error) {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return "", fmt.Errorf("read the admin token: %w", err)
+	}
+	token, err := Clean(string(text))
+	if err != nil {
+		return "", fmt.Errorf("%s: %w; delete the file to get a new one", path, err)
+	}
+	return token, nil
+}
+
+// writePrivate writes a line with mode 0600, so that a crash leaves all of it or nothing.
+func writePrivate(path, line string) error {
+	file, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".*")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(file.Name())
+	_, err = file.WriteString(line + "\n")
+	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
+		return err
+	}
+	return os.Rename(file.Name(), path)
+}
+
+// Guard knows who may call. Its zero value admits nobody.
+type Guard struct{ admin [sha256.Size]byte }
+
+// NewGuard returns a guard that admits the holder of the admin token.
+func NewGuard(adminToken string) *Guard { return &Guard{admin: sha256.Sum256([]byte(adminToken))} }
+
+// Identify returns the actor that a request's bearer token stands for.
+func (g *Guard) Identify(r *http.Request) (actor string, err error) {
+	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	if token = strings.TrimSpace(token); token == "" || !strings.EqualFold(scheme, "Bearer") {
+		return "", protocol.Errorf(protocol.Unauthorized, "the request has no token: send the header Authorization: Bearer TOKEN")
+	}
+	// Hashes are compared, so that the time tells nothing of the token's length either.
+	if given := sha256.Sum256([]byte(token)); subtle.ConstantTimeCompare(given[:], g.admin[:]) != 1 {
+		return "", protocol.Errorf(protocol.Unauthorized,
+			"the token is not this server's: use its %s, or what is in the .token file beside its database", TokenVariable)
+	}
+	return "admin", nil
+}
