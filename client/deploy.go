@@ -9,8 +9,18 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/segno-flow/segno/flow"
 	"github.com/segno-flow/segno/protocol"
 )
+
+// DeployFlow deploys a flow that was built in Go, to a client's server or to an embedded engine.
+func DeployFlow(ctx context.Context, to protocol.Service, f *flow.Flow) (*protocol.Deployment, error) {
+	source, err := f.MarshalJSON()
+	if err != nil {
+		return nil, fmt.Errorf("write the flow %s as JSON: %w", f.Name, err)
+	}
+	return to.Deploy(ctx, protocol.DeployRequest{Source: string(source), JSON: true, File: f.Name})
+}
 
 // DeployFiles deploys flow files, and folders as [DeployFS] does. A file whose name ends in .json holds the JSON
 // form. It stops at the first failure, and returns what was deployed until then.
