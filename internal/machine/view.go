@@ -100,7 +100,8 @@ func (r *Run) actions() []protocol.Action {
 	return append(actions, protocol.Action{Do: "cancel"})
 }
 
-// Payloads lists the payloads that the run refers to, some more than once. Those of open tasks come first.
+// Payloads lists, some more than once, the payloads that a view or the next attempts read. Those of open tasks
+// come first.
 func (r *Run) Payloads() iter.Seq[Payload] {
 	return func(yield func(Payload) bool) {
 		more := true
@@ -110,20 +111,16 @@ func (r *Run) Payloads() iter.Seq[Payload] {
 			}
 		}
 		each(r.input, r.output, r.error)
-		for i := range r.nodes {
-			if s := &r.nodes[i]; s.status == open {
-				each(s.input, s.previous)
+		for id := range flow.NodeID(len(r.nodes)) {
+			if s := &r.nodes[id]; s.status == open || id == r.undoing {
+				each(s.input, s.previous, s.output)
 				for _, source := range s.sources {
 					each(source.output)
 				}
 			}
 		}
 		for i := len(r.nodes) - 1; i >= 0; i-- {
-			s := &r.nodes[i]
-			each(s.output, s.error, s.input, s.previous, s.answer)
-			for _, source := range s.sources {
-				each(source.output)
-			}
+			each(r.nodes[i].output, r.nodes[i].error)
 		}
 	}
 }

@@ -93,6 +93,9 @@ func (w *waits) tasksBefore(id flow.NodeID) []flow.NodeID {
 		return tasks
 	}
 	n := &w.Plan.Nodes[id]
+	if n.Op == flow.OpCatch && w.nodes[id].phase == active {
+		return nil // its handler waits for the undoing alone
+	}
 	var tasks []flow.NodeID
 	add := func(ids ...flow.NodeID) {
 		for _, id := range ids {
@@ -106,26 +109,36 @@ func (w *waits) tasksBefore(id flow.NodeID) []flow.NodeID {
 		before = before[:1] // not its handler, as long as the step hasn't failed
 	}
 	for _, prev := range before {
-		switch phase := w.nodes[prev].phase; {
-		case phase != waiting && phase != active:
-		case w.task(prev) != nil:
-			add(prev)
-		case w.isHeldUp(prev):
-			add(w.heldUpBy(prev))
-		default:
-			add(w.tasksBefore(prev)...)
+		if phase := w.nodes[prev].phase; phase == waiting || phase == active {
+			add(w.blame(prev)...)
 		}
 	}
 	for _, dep := range n.DependsOn {
 		if !w.hasSettled(dep) {
-			add(dep)
+			add(w.blame(dep)...)
 		}
 	}
-	if n.Op != flow.OpTask {
+	if n.Op != flow.OpTask || w.nodes[id].status == done {
 		if w.found == nil {
 			w.found = map[flow.NodeID][]flow.NodeID{}
 		}
 		w.found[id] = tasks
+	}
+	return tasks
+}
+
+// blame names the tasks to wait for in place of a node that has not passed or settled.
+func (w *waits) blame(id flow.NodeID) []flow.NodeID {
+	s := &w.nodes[id]
+	if s.phase == dropped {
+		return w.blame(w.Plan.Nodes[w.Plan.Nodes[w.droppedBy(id)].Catch].Last)
+	}
+	if w.task(id) != nil && (s.status != done || s.is(cleared)) {
+		return []flow.NodeID{id}
+	}
+	tasks := w.tasksBefore(id)
+	if len(tasks) == 0 && w.isHeldUp(id) {
+		return []flow.NodeID{w.heldUpBy(id)}
 	}
 	return tasks
 }
