@@ -3,6 +3,7 @@ package mainframe
 import (
 	"bytes"
 	"encoding/binary"
+	"math/bits"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -89,11 +90,36 @@ func (c *charset) widen(char byte) byte {
 func (c *charset) trim(data []byte) []byte {
 	other := ^(uint64(c.blank) * 0x0101010101010101)
 	n := len(data)
-	for n >= 8 && binary.LittleEndian.Uint64(data[n-8:n])&other == 0 {
-		n -= 8
+	for ; n >= 8; n -= 8 {
+		if text := binary.LittleEndian.Uint64(data[n-8:n]) & other; text != 0 {
+			return data[:n-bits.LeadingZeros64(text)/8]
+		}
 	}
 	for n > 0 && data[n-1]&^c.blank == 0 {
 		n--
 	}
 	return data[:n]
+}
+
+// translate fills out with the ASCII of data, and reports whether every character is plain.
+func (c *charset) translate(out, data []byte) bool {
+	t := &c.plain
+	var seen uint64
+	if len(data) < 8 {
+		for i, b := range data {
+			out[i] = t[b]
+			seen |= uint64(t[b])
+		}
+		return seen&notPlain == 0
+	}
+	// The last eight bytes overlap those before them, which saves a loop for the rest.
+	for i, last := 0, len(data)-8; ; i = min(i+8, last) {
+		in := (*[8]byte)(data[i : i+8])
+		word := uint64(t[in[0]]) | uint64(t[in[1]])<<8 | uint64(t[in[2]])<<16 | uint64(t[in[3]])<<24 |
+			uint64(t[in[4]])<<32 | uint64(t[in[5]])<<40 | uint64(t[in[6]])<<48 | uint64(t[in[7]])<<56
+		binary.LittleEndian.PutUint64(out[i:i+8], word)
+		if seen |= word; i == last {
+			return seen&(notPlain*0x0101010101010101) == 0
+		}
+	}
 }

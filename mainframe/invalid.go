@@ -59,6 +59,15 @@ type failure struct {
 	area   *copybook.Item // of which no view fits
 }
 
+// closerThan tells which of two views came nearer to fitting: one that the record is long enough for, and
+// then the one that got farther.
+func (f failure) closerThan(other failure) bool {
+	if short, otherShort := errors.Is(f.cause, errShort), errors.Is(other.cause, errShort); short != otherShort {
+		return otherShort
+	}
+	return f.offset > other.offset
+}
+
 func (r *Record) fail(f failure) bool {
 	r.failure = f
 	return false
@@ -92,7 +101,10 @@ func (r *Record) invalid() *InvalidError {
 		e.Hint = "--view VIEW:" + f.field.Name + "=* takes every other type"
 	}
 	if f.area != nil {
-		e.Reason = fmt.Sprintf("none of the views of %s fits; in the one that gets farthest, %s", f.area, e.Reason)
+		e.Reason = fmt.Sprintf("none of the views of %s fits; in the closest, %s", f.area, e.Reason)
+	}
+	if e.Hint == "" && r.layout.hasCounts && !r.shrink {
+		e.Hint = "tables were read with room for every entry; if they take only what they use, try --tables shrink or --tables padded"
 	}
 	return e
 }

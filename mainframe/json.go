@@ -1,36 +1,24 @@
 package mainframe
 
 import (
+	"encoding/binary"
 	"slices"
 
 	"github.com/segno-flow/segno/mainframe/copybook"
 )
 
-// jsonField has what is worked out once to write a field quickly.
-type jsonField struct {
-	key  []byte   // `,"NAME":`
-	head [32]byte // the start of key; copying a fixed size needs no call
-
-	shortPacked bool
-	signs       uint16 // a bit for each valid sign
-	excess      uint64 // the half-bytes beyond the picture
-	scale       uint
+// A jsonKey is `,"NAME":`.
+type jsonKey struct {
+	text []byte
+	head [keyRoom]byte // copying a fixed size needs no call
 }
 
-func (f *Field) prepareJSON() {
-	j, it := &f.json, f.Item
-	j.key = append(appendEscaped([]byte(`,"`), []byte(f.Name)), `":`...)
-	copy(j.head[:], j.key)
-	j.shortPacked = f.kind == copybook.Packed && f.size <= 8 && 0 <= it.Scale && it.Scale < 16 &&
-		it.Usage != "COMP-6" && len(f.layout.opts.NullFill) == 0
-	if !j.shortPacked {
-		return
-	}
-	const allSigns = 0xFC00
-	j.signs, j.excess, j.scale = allSigns, ^uint64(0)<<(4*it.Digits), uint(it.Scale)
-	if !it.Signed {
-		j.signs &^= negativeSigns
-	}
+const keyRoom = 48
+
+func newJSONKey(name string) jsonKey {
+	key := jsonKey{text: append(appendEscaped([]byte(`,"`), []byte(name)), `":`...)}
+	copy(key.head[:], key.text)
+	return key
 }
 
 // AppendJSON appends the record as one JSON object. A view that the record's type doesn't choose is left
@@ -47,16 +35,23 @@ func (r *Record) AppendJSON(dst []byte) ([]byte, error) {
 func (r *Record) appendGroup(dst []byte, group *Field, index int32) (_ []byte, ok bool) {
 	start, first := len(dst), r.cells[index].first
 	cells := r.cells[first:][:len(group.Members)]
-	for i, f := range group.Members {
-		c := &cells[i]
+	for i := 0; i < len(cells); i++ {
+		f, c := group.Members[i], &cells[i]
+		if f.packed.usable {
+			var done int
+			if dst, done = appendPackedRun(dst, r.raw.Data, group.Members[i:], cells[i:]); done > 0 {
+				i += done - 1
+				continue
+			}
+		}
 		if c.state == absent {
 			continue
 		}
-		if n, key := len(dst), &f.json; len(key.key) <= len(key.head) && n+len(key.head) <= cap(dst) {
-			*(*[32]byte)(dst[n : n+32]) = key.head
-			dst = dst[:n+len(key.key)]
+		if n := len(dst); len(f.key.text) <= keyRoom && n+keyRoom <= cap(dst) {
+			*(*[keyRoom]byte)(dst[n : n+keyRoom]) = f.key.head
+			dst = dst[:n+len(f.key.text)]
 		} else {
-			dst = append(dst, key.key...)
+			dst = append(dst, f.key.text...)
 		}
 		if f.table && c.state == present {
 			dst, ok = r.appendTable(dst, f, c)
@@ -68,6 +63,27 @@ func (r *Record) appendGroup(dst []byte, group *Field, index int32) (_ []byte, o
 		}
 	}
 	return enclose(dst, start, '{', '}'), true
+}
+
+// appendPackedRun writes members for as long as they are valid short packed numbers and dst has room.
+func appendPackedRun(dst, data []byte, members []*Field, cells []cell) (_ []byte, done int) {
+	const room = keyRoom + packedRoom
+	for i, f := range members {
+		c, n, keyLength := &cells[i], len(dst), uint(len(f.key.text))
+		end := int(c.offset + c.count)
+		if !f.packed.usable || f.table || c.state != present || end < 8 || n+room > cap(dst) || keyLength > keyRoom {
+			return dst, i
+		}
+		out := (*[room]byte)(dst[n : n+room])
+		*(*[keyRoom]byte)(out[:]) = f.key.head
+		word := binary.BigEndian.Uint64(data[end-8:end]) & f.packed.field
+		length := f.packed.put((*[packedRoom]byte)(out[keyLength:]), word)
+		if length == 0 {
+			return dst, i
+		}
+		dst = dst[:n+int(keyLength)+length]
+	}
+	return dst, len(members)
 }
 
 func (r *Record) appendTable(dst []byte, f *Field, table *cell) (_ []byte, ok bool) {
@@ -92,8 +108,8 @@ func (r *Record) appendValue(dst []byte, f *Field, c *cell, index int32) (_ []by
 	switch {
 	case c.state != present:
 		return append(dst, "null"...), true
-	case f.json.shortPacked:
-		if out, ok := f.appendShortPacked(dst, r.bytesAt(c)); ok {
+	case f.packed.usable:
+		if out, ok := f.packed.append(dst, r.bytesAt(c)); ok {
 			return out, true
 		}
 	case f.kind == copybook.Text:

@@ -42,7 +42,8 @@ type Field struct {
 	size   int
 	table  bool
 	little bool
-	json   jsonField
+	packed shortPacked
+	key    jsonKey
 }
 
 // A node is an item as it is stored, or an area: the bytes that several views describe.
@@ -183,6 +184,7 @@ func (l *Layout) newField(it *copybook.Item, owner *Field) *Field {
 		Name: it.String(), Item: it, Parent: owner, layout: l, slot: int32(len(owner.Members)), probe: -1,
 		kind: it.Kind, size: it.Size, table: it.Occurs != nil, little: it.Usage == "COMP-9" || native && l.opts.LittleEndian,
 	}
+	f.packed = f.newShortPacked()
 	owner.Members, l.fields[it] = append(owner.Members, f), f
 	return f
 }
@@ -201,7 +203,7 @@ func (f *Field) nameMembers() {
 			}
 			member.Name = fmt.Sprintf("%s_%d", member.Name, seen[name])
 		}
-		member.prepareJSON()
+		member.key = newJSONKey(member.Name)
 		member.nameMembers()
 	}
 }

@@ -4,51 +4,75 @@ import (
 	"encoding/binary"
 	"math/bits"
 	"slices"
+
+	"github.com/segno-flow/segno/mainframe/copybook"
 )
 
-// appendShortPacked is the fast way for a valid packed number of up to eight bytes. It handles all the
+// A shortPacked is the fast way to write a valid packed number of up to eight bytes. It handles all the
 // digits at once in one word, with no branch that depends on the value.
-func (f *Field) appendShortPacked(dst, data []byte) (_ []byte, ok bool) {
-	var word uint64
-	if n := len(data); n >= 4 {
-		word = uint64(binary.BigEndian.Uint32(data))<<(8*uint(n-4)&63) | uint64(binary.BigEndian.Uint32(data[n-4:]))
-	} else {
-		for _, b := range data {
-			word = word<<8 | uint64(b)
-		}
+type shortPacked struct {
+	usable bool
+	scale  uint8  // digits after the point
+	signs  uint16 // a bit for each valid sign
+	field  uint64 // the bytes of a word that the field fills
+	excess uint64 // the half-bytes beyond the picture
+	whole  uint64 // the half-bytes before the point; none if there is no point
+	units  uint64 // a bit of the digit that is written even if it is a leading zero
+}
+
+// packedRoom holds a sign and sixteen characters, rounded up so that masking an index proves it in range.
+const packedRoom = 32
+
+func (f *Field) newShortPacked() shortPacked {
+	const allSigns, mostScale = 0xFC00, 14
+	it := f.Item
+	if f.kind != copybook.Packed || f.size > 8 || it.Scale < 0 || it.Scale > mostScale || it.Usage == "COMP-6" || len(f.layout.opts.NullFill) > 0 {
+		return shortPacked{}
 	}
+	p := shortPacked{usable: true, scale: uint8(it.Scale), signs: allSigns, units: 1}
+	p.field, p.excess = ^uint64(0)>>(64-8*f.size), ^uint64(0)<<(4*it.Digits)
+	if it.Scale > 0 {
+		p.whole, p.units = ^uint64(0)<<(4*it.Scale), 1<<(4*it.Scale+4)
+	}
+	if !it.Signed {
+		p.signs &^= negativeSigns
+	}
+	return p
+}
+
+func (p *shortPacked) append(dst, data []byte) (_ []byte, ok bool) {
+	var word uint64
+	for _, b := range data {
+		word = word<<8 | uint64(b)
+	}
+	start := len(dst)
+	dst = slices.Grow(dst, packedRoom)
+	n := p.put((*[packedRoom]byte)(dst[start:start+packedRoom]), word)
+	return dst[:start+n], n > 0
+}
+
+// put returns the number of characters, or 0 if word is not a valid number.
+func (p *shortPacked) put(out *[packedRoom]byte, word uint64) int {
 	sign, digits := word&0xF, word>>4
 	aboveNine := digits & (digits<<1 | digits<<2) & 0x8888888888888888
-	if f.json.signs>>sign&1 == 0 || aboveNine|digits&f.json.excess != 0 {
-		return dst, false
+	if p.signs>>sign&1 == 0 || aboveNine|digits&p.excess != 0 {
+		return 0
 	}
-	const room = 64
-	start := len(dst)
-	dst = slices.Grow(dst, room)
-	out := (*[room]byte)(dst[start : start+room])
 	out[0] = '-'
-	n := uint(negativeSigns) >> sign & uint((digits|-digits)>>63)
+	minus := uint64(negativeSigns) >> sign & (-digits >> 63)
 
-	scale := f.json.scale
-	whole := digits >> (4 * scale & 63)
-	length := uint(bits.Len64(whole|1)+3) / 4
-	putDigits((*[16]byte)(out[n&1:]), whole, length)
-	if n += length; scale > 0 {
-		out[n&31] = '.'
-		putDigits((*[16]byte)(out[n&31+1:]), digits, scale)
-		n += scale + 1
+	digits += (digits & p.whole) * 15 // moves the whole part up by a half-byte, to make room for the point
+	length := uint64(bits.Len64(digits|p.units)+3) / 4
+	digits <<= -(4 * length) & 63
+	binary.BigEndian.PutUint64(out[minus:], spread(digits>>32))
+	binary.BigEndian.PutUint64(out[minus+8:], spread(digits&0xFFFFFFFF))
+	if length += minus; p.scale > 0 {
+		out[(length-uint64(p.scale)-1)%packedRoom] = '.'
 	}
-	return dst[:start+int(n)], true
+	return int(length)
 }
 
-// putDigits writes the last count half-bytes of word as ASCII, and may overwrite the rest of out.
-func putDigits(out *[16]byte, word uint64, count uint) {
-	word <<= (64 - 4*count) & 63
-	binary.BigEndian.PutUint64(out[:], spread(word>>32))
-	binary.BigEndian.PutUint64(out[8:], spread(word&0xFFFFFFFF))
-}
-
-// spread gives each of eight half-bytes a byte of its own.
+// spread turns eight half-bytes into eight ASCII digits.
 func spread(x uint64) uint64 {
 	x = (x | x<<16) & 0x0000FFFF0000FFFF
 	x = (x | x<<8) & 0x00FF00FF00FF00FF

@@ -1,7 +1,6 @@
 package mainframe
 
 import (
-	"bytes"
 	"fmt"
 
 	"github.com/segno-flow/segno/mainframe/copybook"
@@ -12,8 +11,6 @@ import (
 type Reader struct {
 	*dataset.Reader
 	layout *Layout
-	blanks []byte // to fill lines up with
-	line   []byte
 }
 
 // Open opens files that have the layout of book, or the volumes of a tape. The caller closes the Reader.
@@ -30,10 +27,7 @@ func Open(book *copybook.Copybook, opts Options, paths ...string) (*Reader, erro
 	if err != nil {
 		return nil, err
 	}
-	if opts.Framing.Format == dataset.Lines {
-		return &Reader{Reader: records, layout: layout, blanks: bytes.Repeat([]byte{layout.chars.blank}, layout.size)}, nil
-	}
-	if records.Variable() && !layout.variable { // the labels of a tape say so
+	if records.Variable() && !layout.variable && opts.Framing.Format != dataset.Lines { // the labels of a tape say so
 		opts.Framing.Format = dataset.VB
 		if layout, err = NewLayout(book, opts); err != nil {
 			records.Close()
@@ -45,17 +39,6 @@ func Open(book *copybook.Copybook, opts Options, paths ...string) (*Reader, erro
 
 // Layout returns the layout of the records.
 func (r *Reader) Layout() *Layout { return r.layout }
-
-// Next returns the next record, whose Data is valid until the next call, or io.EOF after the last.
-// A short line of text is filled up with blanks.
-func (r *Reader) Next() (dataset.Record, error) {
-	raw, err := r.Reader.Next()
-	if err == nil && len(raw.Data) < len(r.blanks) {
-		r.line = append(append(r.line[:0], raw.Data...), r.blanks[len(raw.Data):]...)
-		raw.Data = r.line
-	}
-	return raw, err
-}
 
 func (l *Layout) shape() (shape dataset.Shape, err error) {
 	shape = dataset.Shape{Size: l.size, Shrinks: l.hasCounts, EBCDIC: l.chars.page.EBCDIC()}

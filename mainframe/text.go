@@ -26,8 +26,8 @@ func (f *Field) appendText(dst, data []byte, bit int) ([]byte, error) {
 	switch {
 	case f.kind == copybook.Float:
 		return f.appendFloat(dst, data)
-	case f.kind == copybook.Packed && f.json.shortPacked:
-		if out, ok := f.appendShortPacked(dst, data); ok {
+	case f.packed.usable:
+		if out, ok := f.packed.append(dst, data); ok {
 			return out, nil
 		}
 	case f.kind == copybook.Text:
@@ -53,19 +53,7 @@ func (f *Field) appendPlain(dst, data []byte) (_ []byte, ok bool) {
 	}
 	start := len(dst)
 	dst = slices.Grow(dst, len(data))[:start+len(data)]
-	out, table := dst[start:], &chars.plain
-	var seen byte
-	for len(data) >= 4 && len(out) >= 4 {
-		a, b, c, d := table[data[0]], table[data[1]], table[data[2]], table[data[3]]
-		out[0], out[1], out[2], out[3] = a, b, c, d
-		seen |= a | b | c | d
-		data, out = data[4:], out[4:]
-	}
-	for i, b := range data {
-		out[i] = table[b]
-		seen |= table[b]
-	}
-	return dst, seen&notPlain == 0
+	return dst, chars.translate(dst[start:], data)
 }
 
 func (f *Field) appendCharacters(dst, data []byte) (_ []byte, cause error) {

@@ -122,7 +122,7 @@ func (r *Record) placeChosenViews(area *node, at int, parent int32) (end int, ok
 
 // placeFittingViews makes a view null if the record is too short for it, or any of its values is invalid.
 func (r *Record) placeFittingViews(area *node, at int, parent int32) (end int, ok bool) {
-	var farthest failure
+	var closest failure
 	end = at
 	for _, v := range area.views {
 		if v.from == v.to {
@@ -134,21 +134,21 @@ func (r *Record) placeFittingViews(area *node, at int, parent int32) (end int, o
 			end, ok = max(end, viewEnd), true
 			continue
 		}
-		if farthest.cause == nil || r.failure.offset > farthest.offset {
-			farthest = r.failure
+		if closest.cause == nil || r.failure.closerThan(closest) {
+			closest = r.failure
 		}
 		r.reach, r.misfits, r.gaps = reach, append(r.misfits[:misfits], v.item), r.gaps[:gaps]
 		for slot := v.from; slot < v.to; slot++ {
 			r.cells[r.cells[parent].first+slot] = cell{state: null, parent: parent}
 		}
 	}
-	if ok || farthest.cause == nil { // or else the area is all FILLER
-		if !ok {
-			end = at + area.span
-			r.reach = max(r.reach, end)
-		}
+	switch {
+	case ok:
 		return end, true
+	case closest.cause == nil: // the area is all FILLER
+		r.reach = max(r.reach, at+area.span)
+		return at + area.span, true
 	}
-	farthest.area = area.item
-	return 0, r.fail(farthest)
+	closest.area = area.item
+	return 0, r.fail(closest)
 }

@@ -68,8 +68,10 @@ func (s *sample) advice() string {
 		return fmt.Sprintf("the file's size fits --recfm F, with records of %d bytes", s.opts.RecordLength)
 	case s.opts.Format.described() && !s.startsDescribed():
 		return "no --recfm or --rdw fits the start of the file; a transfer may have dropped the descriptor words (FTP keeps them after SITE RDW), or there is a --file-header"
-	case s.opts.Format != Lines && s.isText():
+	case s.opts.Format != Lines && s.isASCII() && bytes.Contains(s.data, []byte("\n")):
 		return "the file is lines of ASCII text: try --recfm lines --codepage ascii"
+	case s.shape.EBCDIC && s.isASCII():
+		return "the file is ASCII text: try --codepage ascii"
 	}
 	return ""
 }
@@ -81,14 +83,16 @@ func (s *sample) alignedWithFixed(t trial) bool {
 	return t.shortest == t.longest && t.Format == V && t.longest+wordSize == s.opts.RecordLength
 }
 
-func (s *sample) isText() bool {
-	return bytes.Contains(s.data, []byte("\n")) && !bytes.ContainsFunc(s.data, func(r rune) bool {
+// isASCII needs enough bytes to rule out chance, and a space or a line end, which are controls in EBCDIC.
+func (s *sample) isASCII() bool {
+	const enough = 64
+	return len(s.data) >= enough && bytes.ContainsAny(s.data, " \n") && !bytes.ContainsFunc(s.data, func(r rune) bool {
 		return r > '~' || r < ' ' && r != '\r' && r != '\n' && r != '\t'
 	})
 }
 
 // checkFixed refuses a file that fixed records don't divide. If no format was asked for, it also refuses
-// one that plainly has descriptor words or lines, since its size may fit by chance and text is never invalid.
+// one that plainly has descriptor words or is ASCII, since its size may fit by chance and text is never invalid.
 func (s *sample) checkFixed() error {
 	length := int64(s.opts.RecordLength)
 	if s.size >= 0 && s.size%length != 0 {
@@ -98,8 +102,8 @@ func (s *sample) checkFixed() error {
 	if s.opts.Format != "" {
 		return nil
 	}
-	if t, ok := s.described(); ok && !s.alignedWithFixed(t) && (s.whole || t.records > 2) || s.isText() && s.shape.EBCDIC {
-		return fmt.Errorf("these don't look like fixed records\nhint: %s; --recfm F reads it as fixed all the same", s.advice())
+	if t, ok := s.described(); ok && !s.alignedWithFixed(t) && (s.whole || t.records > 2) || s.isASCII() && s.shape.EBCDIC {
+		return fmt.Errorf("the data doesn't look like what the options describe\nhint: %s; an explicit --recfm F reads it as it is", s.advice())
 	}
 	return nil
 }

@@ -22,7 +22,7 @@ const (
 	VB    Format = "VB"    // and a block descriptor word before each block
 	VBS   Format = "VBS"   // and records may be split between blocks
 	U     Format = "U"     // a record a tape block
-	Lines Format = "LINES" // a record a line of text
+	Lines Format = "LINES" // a record a line of text, filled up with blanks
 )
 
 // ParseFormat also takes the forms with a letter for print control or standard blocks, such as FBA.
@@ -82,7 +82,7 @@ type Shape struct {
 	Shrinks bool
 	// Measure, if set, finds a record's length from its own bytes, of which it gets Size, or all that are left.
 	Measure func(head []byte) (int, error)
-	// EBCDIC chooses the line ends of Lines.
+	// EBCDIC chooses the line ends and blanks of Lines.
 	EBCDIC bool
 }
 

@@ -18,9 +18,9 @@ type framer struct {
 	shape   Shape
 	in      *bufio.Reader
 	offset  int64
-	start   int64 // of the last record
-	inBlock int   // bytes left in the current block
-	spanned []byte
+	start   int64  // of the last record
+	inBlock int    // bytes left in the current block
+	joined  []byte // a spanned record, or a line that was filled up
 }
 
 const sampleSize = 256 << 10
@@ -115,9 +115,20 @@ func (f *framer) nextFullLine() ([]byte, error) {
 			line = bytes.TrimPrefix(line, []byte("\uFEFF"))
 		}
 		if err != nil || len(line) > 0 && string(line) != "\x1a" {
-			return line, err
+			return f.fillUp(line), err
 		}
 	}
+}
+
+func (f *framer) fillUp(line []byte) []byte {
+	blank := byte(' ')
+	if f.shape.EBCDIC {
+		blank = 0x40
+	}
+	for f.joined = append(f.joined[:0], line...); len(f.joined) < f.RecordLength; {
+		f.joined = append(f.joined, blank)
+	}
+	return f.joined
 }
 
 func (f *framer) nextLine() ([]byte, error) {
@@ -155,7 +166,7 @@ func indexEither(data []byte, a, b byte) int {
 }
 
 func (f *framer) nextDescribed() ([]byte, error) {
-	f.spanned = f.spanned[:0]
+	f.joined = f.joined[:0]
 	for first := true; ; first = false {
 		data, segment, err := f.nextSegment(first)
 		if err != nil {
@@ -170,11 +181,11 @@ func (f *framer) nextDescribed() ([]byte, error) {
 		if segment == 0 {
 			return data, nil
 		}
-		if f.spanned = append(f.spanned, data...); len(f.spanned) > maxLength {
+		if f.joined = append(f.joined, data...); len(f.joined) > maxLength {
 			return nil, fmt.Errorf("the spanned record at byte %d has more than %d bytes", f.start, maxLength)
 		}
 		if segment&moreFollow == 0 {
-			return f.spanned, nil
+			return f.joined, nil
 		}
 	}
 }

@@ -30,9 +30,8 @@ type pipeline struct {
 }
 
 type batch struct {
-	data    []byte
-	records []dataset.Record
-	err     error // that comes after the records
+	dataset.Batch
+	err error // that comes after the records
 
 	written, rejected int64
 	firstReject       error
@@ -82,23 +81,18 @@ func (p *pipeline) work(ctx context.Context, encoder encoder) {
 
 func (p *pipeline) read(ctx context.Context, b *batch, mostRecords int) (before, done chan struct{}) {
 	clear(b.misfits)
-	*b = batch{data: b.data[:0], records: b.records[:0], rejects: b.rejects[:0], misfits: b.misfits, err: ctx.Err()}
+	*b = batch{Batch: b.Batch, rejects: b.rejects[:0], misfits: b.misfits, err: ctx.Err()}
 	p.reading.Lock()
 	defer p.reading.Unlock()
-	for b.err == nil && len(b.data) < p.target.batchBytes && len(b.records) < mostRecords {
-		var raw dataset.Record
-		if raw, b.err = p.reader.Next(); b.err == nil {
-			b.data = append(b.data, raw.Data...)
-			raw.Data = b.data[len(b.data)-len(raw.Data):]
-			b.records = append(b.records, raw)
-		}
+	if b.Records = b.Records[:0]; b.err == nil {
+		b.err = p.reader.Fill(&b.Batch, mostRecords, p.target.batchBytes)
 	}
 	before, p.last = p.last, make(chan struct{})
 	return before, p.last
 }
 
 func (p *pipeline) convert(b *batch, record *mainframe.Record, encoder encoder) {
-	for _, raw := range b.records {
+	for _, raw := range b.Records {
 		loadErr := record.Load(raw)
 		err := loadErr
 		if err == nil {
