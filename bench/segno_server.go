@@ -26,7 +26,7 @@ func (s *segnoServer) Start(ctx context.Context, rig *rig) error {
 	if err != nil {
 		return err
 	}
-	token := rand.Text() + rand.Text()
+	token := rand.Text()
 	env := []string{"SEGNO_TOKEN=" + token}
 	workerArgs := []string{"role", "segno-worker", strconv.Itoa(rig.InFlight)}
 	for i, address := range addresses {

@@ -26,9 +26,11 @@ type contender struct {
 }
 
 var contenders = []contender{
+	{name: "segno-embedded", system: &segnoEmbedded{}, soaked: true},
 	{name: "segno-server", system: &segnoServer{nodes: 1}, install: buildSegno},
 	{name: "restate", system: &restateSystem{}, install: installRestate},
 	{name: "dbos", system: &dbosSystem{}},
+	{name: "segno-embedded-postgres", system: &segnoEmbedded{}, postgres: true, soaked: true},
 	{name: "segno-server-postgres", system: &segnoServer{nodes: 1}, install: buildSegno, postgres: true},
 	{name: "segno-cluster-postgres", system: &segnoServer{nodes: 3}, install: buildSegno, postgres: true},
 	{name: "dbos-postgres", system: &dbosSystem{}, postgres: true},

@@ -91,7 +91,7 @@ func (t trial) drive(ctx context.Context, s system, rig *rig) (measurement, erro
 		return measurement{}, fmt.Errorf("start: %w", err)
 	}
 	l := load{system: s}
-	if _, err := l.apply(ctx, t.InFlight, min(t.Duration/5, 2*time.Second)); err != nil {
+	if _, err := l.apply(ctx, t.InFlight, min(t.Duration, 2*time.Second)); err != nil {
 		return measurement{}, fmt.Errorf("warm up: %w", err)
 	}
 	runs, err := l.apply(ctx, t.InFlight, t.Duration)
