@@ -10,11 +10,26 @@ import (
 	"syscall"
 
 	"github.com/alecthomas/kong"
+
+	"github.com/segno-flow/segno/internal/render"
 )
 
 // commands has one line a command. Each has a file of its own, with a method Run(context.Context) error.
 type commands struct {
 	Decode decodeCommand `cmd:"" help:"Turn mainframe files and tapes into JSON lines, CSV or Parquet."`
+
+	Deploy   deployCommand   `cmd:"" group:"Flows and runs:" help:"Deploy flows to a server."`
+	Flows    flowsCommand    `cmd:"" group:"Flows and runs:" help:"List the deployed flows, or print one."`
+	Start    startCommand    `cmd:"" group:"Flows and runs:" help:"Start a run of a flow."`
+	List     listCommand     `cmd:"" group:"Flows and runs:" help:"List runs, newest first."`
+	Show     showCommand     `cmd:"" group:"Flows and runs:" help:"Say where a run stands, what it waits for and what may be done next."`
+	History  historyCommand  `cmd:"" group:"Flows and runs:" help:"List a run's events."`
+	Complete completeCommand `cmd:"" group:"Flows and runs:" help:"Answer an open customer task."`
+	Resume   resumeCommand   `cmd:"" group:"Flows and runs:" help:"Go on with a run whose customer was away."`
+	Reset    resetCommand    `cmd:"" group:"Flows and runs:" help:"Go back to an earlier task of a run."`
+	Cancel   cancelCommand   `cmd:"" group:"Flows and runs:" help:"Undo a run and end it."`
+	Retry    retryCommand    `cmd:"" group:"Flows and runs:" help:"Take up a failed or stuck run again."`
+	Skip     skipCommand     `cmd:"" group:"Flows and runs:" help:"Give up the compensation at which a run is stuck."`
 }
 
 // usageError is a mistake on the command line that only the command itself can see.
@@ -42,11 +57,11 @@ func run(args []string) int {
 	}
 	command, err := parser.Parse(args)
 	if err != nil {
-		fmt.Fprintf(os.Stderr, "segno: %v\nSee segno --help.\n", err)
+		fmt.Fprintf(os.Stderr, "segno: %s\nSee segno --help.\n", render.Lines(err.Error()))
 		return exitUsage
 	}
 	if err := command.Run(); err != nil {
-		fmt.Fprintf(os.Stderr, "segno: %v\n", err)
+		fmt.Fprintf(os.Stderr, "segno: %s\n", render.Lines(err.Error()))
 		if _, wrongUsage := errors.AsType[usageError](err); wrongUsage {
 			return exitUsage
 		}

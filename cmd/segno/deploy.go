@@ -1,0 +1,36 @@
+package main
+
+import (
+	"context"
+	"errors"
+
+	"github.com/segno-flow/segno/client"
+	"github.com/segno-flow/segno/internal/render"
+	"github.com/segno-flow/segno/protocol"
+)
+
+type deployCommand struct {
+	Paths []string `arg:"" name:"path" help:"A flow file, or a folder with files named *.flow or *.flow.json."`
+	remote
+}
+
+func (*deployCommand) Help() string {
+	return `A changed flow becomes a new version. Runs keep the version that they started with.
+
+Example:
+
+	segno deploy examples/cafe`
+}
+
+// flowList is the JSON of deploy and flows.
+type flowList struct {
+	Flows []protocol.Deployment `json:"flows"`
+}
+
+func (c *deployCommand) Run(ctx context.Context) error {
+	deployed, err := client.DeployFiles(ctx, c.server, c.Paths...)
+	if len(deployed) == 0 {
+		return err
+	}
+	return errors.Join(err, c.print(flowList{deployed}, func() string { return render.Deployed(deployed) }))
+}
