@@ -53,7 +53,7 @@ type runArgument struct {
 // waiting is the flags of the commands that can wait for a run.
 type waiting struct {
 	Wait    bool              `help:"Wait until the run ends or is stuck, and exit with 1 unless it has completed."`
-	Timeout protocol.Duration `help:"Wait, but no longer than this." placeholder:"30s"`
+	Timeout protocol.Duration `help:"Wait, but no longer than this, such as 30s." placeholder:"DURATION"`
 }
 
 func (w waiting) await(ctx context.Context, server protocol.Service, run *protocol.Run) (*protocol.Run, error) {

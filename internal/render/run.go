@@ -66,11 +66,18 @@ func tasks(run *protocol.Run, names []string) string {
 func taskDetail(task protocol.Task) string {
 	return joinSet("; ",
 		labelled("waits for ", task.WaitsFor),
-		labelled("opened by ", string(task.Reason)),
+		reopening(task),
 		laterAttempt(task.Attempt),
 		labelled("times out at ", clock(task.Deadline)),
 		failure(task.Error),
 		shorten(compact(task.Output)))
+}
+
+func reopening(task protocol.Task) string {
+	if task.Status != protocol.TaskOpen || task.Reason == protocol.ReasonCompensate {
+		return ""
+	}
+	return labelled("open again after a ", string(task.Reason))
 }
 
 func laterAttempt(attempt int) string {
