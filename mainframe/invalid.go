@@ -138,6 +138,9 @@ func (f *Field) hintFor(data []byte) string {
 	if f.readTyped(&n, data, true) {
 		return "--padded-numbers reads numbers that were typed like text"
 	}
+	if last := len(data) - 1; f.kind == copybook.Zoned && !f.Item.Signed && f.layout.chars.punches[data[last]] != 0 && f.readZoned(&n, data[:last]) == nil {
+		return "the last digit may carry a sign, but the picture has no S"
+	}
 	if c := data[0]; f.layout.chars.page.EBCDIC() && '0' <= c && c <= '9' {
 		return "these look like ASCII digits: try --codepage ascii"
 	} else if !f.layout.chars.page.EBCDIC() && 0xF0 <= c && c <= 0xF9 {

@@ -222,6 +222,9 @@ func (f *Field) values() int {
 func (l *Layout) linkCounters(n *node) error {
 	if n.views == nil && n.item.Occurs != nil && n.item.Occurs.DependingOn != nil {
 		n.counter = l.watch(l.fields[n.item.Occurs.DependingOn])
+		if l.shrink && n.item.Kind == copybook.Bits {
+			return errorAt(n.item, "%s can't shrink, because its entries share bytes: use --tables max", n.item)
+		}
 		if l.shrink && n.counter.Item.Offset >= n.offset {
 			return errorAt(n.item, "%s can't shrink, because its counter %s comes after it: use --tables max", n.item, n.counter.Name)
 		}

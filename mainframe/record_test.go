@@ -138,13 +138,17 @@ func TestBuilderNeverCutsOrRounds(t *testing.T) {
 }
 
 func FuzzRecord(f *testing.F) {
+	everyKind := must(copybook.Parse("a.cpy", `05 N PIC 9 COMP-3. 05 T OCCURS 3 DEPENDING N. 10 A PIC X(9). 10 B REDEFINES A PIC S9(5)V9 COMP-3.
+		10 C REDEFINES A PIC +++9.99. 10 D REDEFINES A PIC S9(4) LEADING. 10 E REDEFINES A PIC N(3). 10 F REDEFINES A COMP-2.
+		10 G REDEFINES A PIC G(2). 10 H REDEFINES A PIC S9(20) COMP. 10 I REDEFINES A PIC $*9V9DB NATIONAL.`, copybook.Options{}))
+	f.Add("", bytesOf("1F'  -1.50  '"), uint8(7))
 	f.Add(twoViews, bytesOf("'S'123C00"), uint8(0))
 	f.Add(tableThenField, bytesOf("'2abz'"), uint8(1))
 	f.Add("05 A PIC $$9.9CR. 05 B PIC N. 05 C PIC 1(3) BIT OCCURS 3. 05 D COMP-1. 05 E PIC X(4). 05 F PIC S9(20) COMP.", bytesOf("' $1.5CR'0041FFFF41480000"), uint8(30))
 	f.Fuzz(func(t *testing.T, text string, data []byte, flags uint8) {
 		book, err := copybook.Parse("/nowhere/a.cpy", text, copybook.Options{})
 		if err != nil || book.Size() > 1<<12 {
-			return
+			book = everyKind // most changes break a copybook, and the data is still worth reading
 		}
 		opts := mainframe.Options{AllowShort: flags&2 != 0, PaddedNumbers: flags&4 != 0, IEEE: flags&8 != 0, CodePage: []string{"037", "930", "ascii", "utf8"}[flags>>4&3]}
 		if flags&1 != 0 {

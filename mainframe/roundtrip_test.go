@@ -70,6 +70,9 @@ func (g *inventor) member(level int) func() string {
 	} else {
 		var clauses string
 		clauses, value = g.elementary()
+		for counter != "" && strings.HasSuffix(clauses, "BIT") { // tables of bits don't shrink
+			clauses, value = g.elementary()
+		}
 		name = g.entry(level, clauses+occurs)
 	}
 	return func() string {

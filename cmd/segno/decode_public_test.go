@@ -195,9 +195,7 @@ func TestDecodeCobrix(t *testing.T) {
 				keep = func(r rune) bool { return r != ' ' && !unicode.IsControl(r) }
 			}
 			for i, row := range want {
-				maps.DeleteFunc(row, func(path string, _ any) bool {
-					return strings.ContainsFunc(strings.TrimSuffix(path, ".length"), unicode.IsLower)
-				})
+				maps.DeleteFunc(row, func(path string, _ any) bool { return strings.Contains(path, "_Id") || path == "Record_Byte_Length" })
 				for path := range row {
 					if !sameAsCobrix(got[i], row, path, keep) {
 						t.Errorf("record %d: %s is %q, want %q", i+1, path, got[i][path], row[path])

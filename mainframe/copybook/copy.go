@@ -24,7 +24,11 @@ func (e *expander) expand(path, text string) (out []token, err error) {
 
 	var rules []replacement // of the REPLACE statement in force, which began at out[from]
 	from := 0
-	for tokens := readTokens(path, text); len(tokens) > 0; {
+	tokens, err := readTokens(path, text)
+	if err != nil {
+		return nil, err
+	}
+	for len(tokens) > 0 {
 		t := tokens[0]
 		isName := len(out) > 0 && levelOf(out[len(out)-1]) > 0 && (len(out) == 1 || out[len(out)-2].text == ".")
 		if isName || !t.is("COPY", "REPLACE") {

@@ -37,7 +37,9 @@ func (it *Item) inherit() {
 	if group == nil {
 		return
 	}
-	it.Usage = cmp.Or(it.Usage, group.Usage)
+	if !strings.ContainsAny(it.Picture, "AX") || group.Usage == "COMP-X" || group.Usage == "COMP-5" { // else it can only be text
+		it.Usage = cmp.Or(it.Usage, group.Usage)
+	}
 	it.clauses.sync = it.clauses.sync || group.clauses.sync
 	// A group's SIGN clause reaches only the pictures that have an S.
 	if !it.clauses.sign && group.clauses.sign && (it.Picture == "" || it.Picture[0] == 'S') {

@@ -58,6 +58,8 @@ func (p picture) number() (digits, scale int, err error) {
 	switch {
 	case p.count(".") > 1 && !p.has("V"), p.has(".") && p[point:].has(","):
 		return 0, 0, errors.New("its points and commas are in the wrong order; --decimal-comma swaps them")
+	case commaAsPoint.MatchString(string(p)):
+		return 0, 0, errors.New("its separator doesn't mark thousands, so it may be the decimal point: check --decimal-comma")
 	case p.count("V")+p.count(".") > 1:
 		return 0, 0, errors.New("it has more than one decimal point")
 	case len(p.mask()) >= MaxEdited:
@@ -79,6 +81,9 @@ func (p picture) number() (digits, scale int, err error) {
 	}
 	return digits, len(fraction) - zeros, nil
 }
+
+// commaAsPoint matches the likes of 999,99, which would silently be read a hundred times too large.
+var commaAsPoint = regexp.MustCompile(`^[^,.V]*,([9Z*]{1,2}|[9Z*]{4,})[-+BCD]*$`)
 
 var numberShape = regexp.MustCompile(`^(9+V?9*|V9+|V?P+9+|9+P+V?)$`)
 

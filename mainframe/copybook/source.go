@@ -1,6 +1,7 @@
 package copybook
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 )
@@ -22,24 +23,41 @@ type char struct {
 
 // readTokens takes the margins under which most entries make sense. Of equals it takes those that drop
 // the least text, so that a clause is never lost to a margin that the file doesn't have.
-func readTokens(path, text string) []token {
+func readTokens(path, text string) ([]token, error) {
 	lines := splitLines(text)
-	var best []token
-	fewest := -1
-	for _, m := range []margins{{}, {sequence: true}, {sequence: true, identification: true}} {
-		tokens := scan(path, m.programText(lines))
-		faults := countFaults(tokens)
-		if len(tokens) == 0 && best != nil {
-			continue
-		}
-		if fewest < 0 || faults < fewest {
-			best, fewest = tokens, faults
-		}
-		if fewest == 0 {
+	doubtful := slices.IndexFunc(lines, starredEntry)
+	best := scan(path, margins{}.programText(lines))
+	fewest := countFaults(best)
+	for _, m := range []margins{{sequence: true}, {sequence: true, identification: true}} {
+		if fewest == 0 && doubtful < 0 {
 			break
 		}
+		tokens := scan(path, m.programText(lines))
+		switch faults := countFaults(tokens); {
+		case len(tokens) == 0:
+		case faults < fewest:
+			best, fewest, doubtful = tokens, faults, -1
+		case faults == 0:
+			return nil, Position{path, doubtful + 1, 1}.errorf(
+				"this line is a comment in free format, and an entry in fixed format: put the * in column 7, or clear columns 1 to 6")
+		}
 	}
-	return best
+	return best, nil
+}
+
+// starredEntry is true if the first columns have an asterisk that may be a change mark, not a comment.
+func starredEntry(line []char) bool {
+	text := trimBlanks(line)
+	if len(line) <= indicatorColumn || len(line)-len(text) >= indicatorColumn || line[indicatorColumn].r != ' ' ||
+		!startsComment(text) || text[1].r == '>' {
+		return false
+	}
+	words := scan("", line[indicatorColumn:])
+	return len(words) > 0 && (levelOf(words[0]) > 0 || startsClause(words[0]) || words[0].is("COPY"))
+}
+
+func startsComment(text []char) bool {
+	return len(text) > 0 && strings.ContainsRune("*/$", text[0].r) || len(text) > 1 && text[0].r == '>' && text[1].r == '>'
 }
 
 func countFaults(tokens []token) (faults int) {
@@ -95,6 +113,9 @@ func (m margins) programText(lines [][]char) (text []char) {
 }
 
 func (m margins) body(line []char) (body []char, continued bool) {
+	if startsComment(trimBlanks(line)) && (!m.sequence || !starredEntry(line)) {
+		return nil, false
+	}
 	if m.identification {
 		line = line[:min(len(line), rightMargin)]
 	}
@@ -112,7 +133,7 @@ func (m margins) body(line []char) (body []char, continued bool) {
 			return nil, false
 		}
 	}
-	if len(body) == 0 || strings.ContainsRune("*/$", body[0].r) || len(body) > 1 && body[0].r == '>' && body[1].r == '>' {
+	if startsComment(body) {
 		return nil, false
 	}
 	return body, false

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"strconv"
 	"sync/atomic"
 
@@ -40,6 +41,9 @@ func Open(opts Options, shape Shape, paths ...string) (*Reader, error) {
 	}
 	r := &Reader{opts: opts, shape: shape, waiting: paths}
 	for _, path := range paths {
+		if _, err := os.Stat(path); err != nil && path != Stdin {
+			return nil, fmt.Errorf("%s: %w", path, errors.Unwrap(err))
+		}
 		if size := sizeOf(path); size < 0 || r.total < 0 {
 			r.total = -1
 		} else {

@@ -107,7 +107,10 @@ func sameFile(a, b string) bool {
 }
 
 func (f *file) commit() error {
-	if err := f.Close(); err != nil || f.path == "" {
+	if f.path == "" {
+		return f.Close()
+	}
+	if err := cmp.Or(f.Sync(), f.Close()); err != nil {
 		return err
 	}
 	if err := os.Rename(f.Name(), f.path); err != nil {

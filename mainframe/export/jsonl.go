@@ -8,7 +8,7 @@ import (
 
 // textOutput has batches that fit a core's cache.
 func textOutput(newEncoder func() encoder) output {
-	return output{newEncoder: newEncoder, batchBytes: 256 << 10, batchValues: 128 << 10, maxWorkers: 32}
+	return output{newEncoder: newEncoder, batchBytes: 256 << 10, batchValues: 64 << 10, maxWorkers: 32}
 }
 
 // lines is a batch of text on its way out.
