@@ -34,8 +34,6 @@ var (
 // fault says what is wrong with a call, if anything.
 func (c *Call) fault() (message, hint string) {
 	switch {
-	case len(c.String()) > maxText:
-		return "is too long", "send long values in the input"
 	case !slices.Contains(httpMethods, c.Method):
 		return "has the unknown method " + brief(c.Method), "use " + enumerate(httpMethods, "or")
 	case strings.ContainsAny(c.Service, ":.@"):

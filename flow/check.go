@@ -1,5 +1,12 @@
 package flow
 
+import (
+	"errors"
+	"maps"
+	"regexp"
+	"unicode/utf8"
+)
+
 // Compile checks a flow and makes its plan. Its error is [Problems]. The flow must not change afterwards.
 func Compile(f *Flow) (*Plan, error) {
 	r := &report{flow: f}
@@ -10,10 +17,136 @@ func Compile(f *Flow) (*Plan, error) {
 	return plan, nil
 }
 
+// checker judges a model, whichever front end made it.
+type checker struct {
+	*report
+	tasks        map[string]*Task
+	placed       map[string]Pos
+	compensators map[string]string // and a task that each compensates
+	meant        map[string]bool   // tasks whose name was probably misspelt, and need no second complaint
+	steps        int
+
+	shapeless bool // no plan can be made
+	gaps      bool // the plan lacks steps
+}
+
 func check(r *report) *Plan {
-	plan, err := NewPlan(r.flow)
-	if err != nil {
-		r.add(r.flow.Pos, "", "%v", err)
+	c := &checker{report: r, tasks: map[string]*Task{}, placed: map[string]Pos{}, compensators: map[string]string{}, meant: map[string]bool{}}
+	f := r.flow
+	c.checkHeader()
+	if len(f.Tasks) > MaxTasks {
+		c.add(f.Tasks[MaxTasks].Pos, "split the flow", "the flow has more than the limit of %d tasks", MaxTasks)
+		return nil
 	}
-	return plan
+	c.checkTasks()
+	if len(f.Chain) == 0 {
+		c.add(f.Pos, "say in which order its tasks run, like first.next(second)", "the flow has no chain")
+		return nil
+	}
+	if c.checkChain(f.Chain, f.Pos, 0); c.shapeless {
+		return nil
+	}
+	if c.checkReferences(); c.shapeless {
+		return nil
+	}
+	return c.checkPlan()
+}
+
+func (c *checker) checkPlan() *Plan {
+	b := makePlan(c.flow, c.badExpression)
+	if errors.Is(b.err, errTangled) {
+		c.add(c.flow.Pos, "give them on = `expression`", "%v", errTangled)
+		return nil
+	}
+	reads := c.checkNamesRead(b.Plan)
+	order := newOrder(b.Plan)
+	if c.checkDeadlocks(order); order.sorted == nil {
+		return nil
+	}
+	paths := newPaths(order)
+	c.checkReads(paths, reads)
+	c.checkResets(paths)
+	if !c.gaps {
+		c.checkDecisions(paths)
+	}
+	return b.Plan
+}
+
+var flowName = regexp.MustCompile(`^[\pL\pN_][\pL\pM\pN_.-]*$`)
+
+func (c *checker) checkHeader() {
+	switch f := c.flow; {
+	case f.Name == "" && f.fromJSON:
+		c.add(Pos{1, 1}, `add "name": "myFlow"`, "the flow has no name")
+	case f.Name == "" && f.Source != "":
+		c.add(Pos{1, 1}, "start with a line like: flow myFlow", "the flow has no name")
+	case f.Name == "":
+		c.add(f.Pos, "", "the flow has no name")
+	case !flowName.MatchString(f.Name):
+		c.add(f.Pos, "use letters, digits, - and _", "%q can't be the name of a flow", brief(f.Name))
+	default:
+		c.checkText(f.Pos, "the flow's name", f.Name, maxName)
+	}
+}
+
+func (c *checker) checkText(at Pos, what, text string, limit int) {
+	if len(text) > limit {
+		c.add(at, "", "%s is longer than the limit of %d bytes", what, limit)
+	} else if !utf8.ValidString(text) {
+		c.add(at, "", "%s is not UTF-8 text", what)
+	}
+}
+
+// known reports whether a name is that of a task, and complains if not.
+func (c *checker) known(ref Ref) bool {
+	if c.tasks[ref.Name] != nil {
+		return true
+	}
+	c.add(ref.Pos, c.suggestTask(ref.Name, "declare it, like: worker "+brief(ref.Name)), "there is no task %s", brief(ref.Name))
+	return false
+}
+
+func (c *checker) suggestTask(name, fallback string) string {
+	if c.full() {
+		return ""
+	}
+	meant := closest(name, maps.Keys(c.tasks))
+	if meant == "" {
+		return fallback
+	}
+	c.meant[meant] = true
+	return "did you mean " + meant + "?"
+}
+
+// checkReferences runs once every task has its place.
+func (c *checker) checkReferences() {
+	f := c.flow
+	c.flow.Chain.walk(func(s *Step) { c.requirePlaced(s.DependsOn, "nothing can depend on it") })
+	c.requirePlaced(f.Checkpoints, "it can't be a checkpoint")
+	c.requirePlaced(f.NonResettable, "no reset reaches it")
+	pairs := 0
+	for _, rule := range f.Resets {
+		c.requirePlaced(rule.From, "no reset starts there")
+		c.requirePlaced(rule.To, "no reset leads there")
+		if len(rule.From) == 0 || len(rule.To) == 0 {
+			c.add(f.Pos, "", "a reset rule needs fromTask and toTask")
+		} else if pairs += len(rule.From) * len(rule.To); pairs > maxResets {
+			c.misshapen(rule.From[0].Pos, "", "the flow allows more than the limit of %d resets", maxResets)
+			return
+		}
+	}
+	for i := range f.Tasks {
+		t := &f.Tasks[i]
+		if _, placed := c.placed[t.Name]; !placed && c.compensators[t.Name] == "" && !c.meant[t.Name] && c.tasks[t.Name] == t {
+			c.add(t.Pos, "put it in the chain with .next("+brief(t.Name)+"), or remove it", "%s is declared but never used", brief(t.Name))
+		}
+	}
+}
+
+func (c *checker) requirePlaced(refs []Ref, consequence string) {
+	for _, ref := range refs {
+		if _, placed := c.placed[ref.Name]; c.known(ref) && !placed && c.compensators[ref.Name] != "" {
+			c.add(ref.Pos, "name a task of the chain", "%s only compensates %s, so %s", ref.Name, c.compensators[ref.Name], consequence)
+		}
+	}
 }

@@ -9,12 +9,13 @@ const (
 	MaxSteps   = 50_000
 	MaxNesting = 64 // of steps within steps, and of fields within fields
 
-	maxName     = 128   // bytes of a name or label
-	maxText     = 4096  // bytes of a title, help, reason or call
-	maxFields   = 1000  // of one form
-	maxChoices  = 1000  // of one field
-	maxRetries  = 10000 // of one task
-	maxResets   = 100_000
+	maxName     = 128       // bytes of a name or label
+	maxText     = 4096      // bytes of a title, help, reason or call
+	maxFields   = 1000      // of one form
+	maxChoices  = 1000      // of one field
+	maxRetries  = 10000     // of one task
+	maxResets   = 100_000   // pairs of fromTask and toTask
+	maxTraced   = 1_000_000 // nodes between all decisions and the tasks that they choose by
 	maxProblems = 100
 	maxDuration = 36500 * day
 

@@ -80,6 +80,14 @@ type Task struct {
 	places map[string]Pos // of its options
 }
 
+// place returns where an option was written, or else where the task was.
+func (t *Task) place(option string) Pos {
+	if at, ok := t.places[option]; ok {
+		return at
+	}
+	return t.Pos
+}
+
 // Call is a request to a service that the server's configuration names: "POST risk/scores".
 type Call struct {
 	Method  string

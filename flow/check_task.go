@@ -1,0 +1,143 @@
+package flow
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+)
+
+var (
+	taskName = regexp.MustCompile(`^[\pL_][\pL\p{Nd}_]*$`)
+
+	variables = []string{"input", "errors", "item", "undoes"}
+	keywords  = slices.Concat(stepWords, configurations,
+		[]string{"flow", "else", "race", "meanwhile", "resetTo", "true", "false", "null", "nil"})
+)
+
+func (c *checker) checkTasks() {
+	tasks := c.flow.Tasks
+	for i := range tasks {
+		t := &tasks[i]
+		if first := c.tasks[t.Name]; first != nil {
+			c.add(t.Pos, "give each task a name of its own", "%s is declared twice%s", brief(t.Name), also(first.Pos))
+			continue
+		}
+		c.tasks[t.Name] = t
+		c.checkTaskName(t)
+		c.checkKind(t)
+		c.checkOptions(t)
+	}
+	for i := range tasks {
+		if t := &tasks[i]; t.Compensate != nil && c.known(*t.Compensate) {
+			c.checkCompensation(t, c.tasks[t.Compensate.Name])
+		}
+	}
+}
+
+// also points to the first of two places.
+func also(first Pos) string {
+	if first.Line == 0 {
+		return ""
+	}
+	return fmt.Sprintf(", here and on line %d", first.Line)
+}
+
+func (c *checker) checkTaskName(t *Task) {
+	switch {
+	case slices.Contains(variables, t.Name):
+		c.add(t.Pos, "choose another name", "a task can't be named %s, which means something else in expressions", t.Name)
+	case slices.Contains(keywords, t.Name) || isKind(t.Name):
+		c.add(t.Pos, "choose another name", "a task can't be named %s, which is a keyword", t.Name)
+	case !taskName.MatchString(t.Name):
+		c.add(t.Pos, "start with a letter and go on with letters, digits and _, so that expressions can read it", "%q can't be the name of a task", brief(t.Name))
+	default:
+		c.checkText(t.Pos, "this task's name", t.Name, maxName)
+	}
+}
+
+func (c *checker) checkKind(t *Task) {
+	if !slices.Contains(kinds, string(t.Kind)) {
+		c.add(t.Pos, "the kinds are "+enumerate(kinds, "and"), "%s has the unknown kind %q", t.Name, brief(string(t.Kind)))
+		return
+	}
+	only := func(option string, given bool, kinds ...string) {
+		if given && !slices.Contains(kinds, string(t.Kind)) {
+			c.add(t.place(option), fmt.Sprintf("%s is for %s tasks", option, enumerate(kinds, "and")), "the %s task %s can't have %s", t.Kind, t.Name, option)
+		}
+	}
+	only("queue", t.Queue != "", "worker", "async")
+	only("form", t.Form != nil, "customer")
+	only("role", t.Role != "", "customer")
+	only("attemptTimeout", t.AttemptTimeout != 0, "sync")
+	only("retries", t.Retries != nil, "sync", "worker", "async")
+	only("backoff", t.Backoff != 0, "sync", "worker", "async")
+	if t.Kind == KindAsync && t.Call != nil {
+		c.add(t.place("call"), "give it a queue, or make it a sync task", "this version of Segno doesn't have async tasks with call")
+	} else {
+		only("call", t.Call != nil, "sync")
+	}
+	if t.Kind == KindSync && t.Call == nil {
+		c.add(t.Pos, `add call = "POST service/path"`, "the sync task %s doesn't say what to call", t.Name)
+	}
+}
+
+func (c *checker) checkOptions(t *Task) {
+	c.checkText(t.place("title"), "a title", t.Title, maxText)
+	c.checkLabel(t.place("role"), "a role", t.Role)
+	c.checkLabel(t.place("queue"), "a queue's name", t.Queue)
+	if strings.HasPrefix(t.Queue, "@") {
+		c.add(t.place("queue"), "those are the server's own", "the queue of %s can't start with @", t.Name)
+	}
+	if t.Call != nil {
+		c.checkText(t.place("call"), "a call", t.Call.String(), maxText)
+		if fault, hint := t.Call.fault(); fault != "" {
+			c.add(t.place("call"), hint, "the call of %s %s", t.Name, fault)
+		}
+	}
+	if t.Retries != nil && (*t.Retries < 0 || *t.Retries > maxRetries) {
+		c.add(t.place("retries"), "", "the retries of %s must be between 0 and %d", t.Name, maxRetries)
+	}
+	c.checkDuration(t, "timeout", t.Timeout)
+	c.checkDuration(t, "attemptTimeout", t.AttemptTimeout)
+	c.checkDuration(t, "backoff", t.Backoff)
+	if t.Form != nil {
+		c.checkForm(t)
+	}
+}
+
+// checkLabel is for the names that users choose freely, and that show in lists and logs.
+func (c *checker) checkLabel(at Pos, what, label string) {
+	if c.checkText(at, what, label, maxName); strings.ContainsFunc(label, unicode.IsControl) {
+		c.add(at, "", "%s can't hold control characters", what)
+	}
+}
+
+func (c *checker) checkDuration(t *Task, option string, d time.Duration) {
+	if d != 0 && (d < time.Millisecond || d > maxDuration) {
+		c.add(t.place(option), "", "the %s of %s must be between 1ms and %s", option, t.Name, formatDuration(maxDuration))
+	}
+}
+
+func (c *checker) checkCompensation(t, compensator *Task) {
+	if t == compensator {
+		c.add(t.Compensate.Pos, "declare another task that undoes it", "%s can't compensate itself", t.Name)
+		return
+	}
+	if t.Rerun {
+		c.add(t.place("onResume"), "each run would take effect, and only the last be undone: remove one of the two",
+			"%s can't have both onResume = rerun and compensate", t.Name)
+	}
+	if c.compensators[compensator.Name] != "" {
+		return
+	}
+	c.compensators[compensator.Name] = t.Name
+	if compensator.Compensate != nil {
+		c.add(compensator.place("compensate"), "remove it", "%s compensates %s, so it can't have compensate itself", compensator.Name, t.Name)
+	}
+	if compensator.Rerun {
+		c.add(compensator.place("onResume"), "remove it", "%s compensates %s, so it can't have onResume = rerun", compensator.Name, t.Name)
+	}
+}

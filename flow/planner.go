@@ -1,0 +1,281 @@
+package flow
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/segno-flow/segno/formula"
+)
+
+// NewPlan makes the plan of a flow that has passed the checks before, such as a stored one. All others go
+// through [Compile].
+func NewPlan(f *Flow) (*Plan, error) {
+	b := makePlan(f, func(*Expression, error) {})
+	if b.err != nil {
+		return nil, fmt.Errorf("flow %s: %w", f.Name, b.err)
+	}
+	return b.Plan, nil
+}
+
+// makePlan leaves out what is wrong in a flow, so that the checks can still judge the rest.
+func makePlan(f *Flow, badExpression func(*Expression, error)) *planner {
+	b := &planner{Plan: &Plan{Flow: f, byName: map[string]NodeID{}}, tasks: map[string]*Task{}, badExpression: badExpression}
+	for i := range f.Tasks {
+		b.tasks[f.Tasks[i].Name] = &f.Tasks[i]
+	}
+	start := b.add(Node{})
+	b.End = b.add(Node{After: []NodeID{b.chain(f.Chain, start)}})
+	for i := range f.Tasks {
+		if _, placed := b.byName[f.Tasks[i].Name]; !placed {
+			b.task(f.Tasks[i].Name, nil, nil)
+		}
+	}
+	b.Output = b.compile(f.Output)
+	b.link()
+	b.configure()
+	return b
+}
+
+var errTangled = errors.New("too many decisions in a row choose by the outcome of the same tasks")
+
+type planner struct {
+	*Plan
+	tasks map[string]*Task
+	guard NodeID
+	err   error
+
+	handling      []NodeID // the guards in whose handlers the planner stands
+	traced        int      // nodes visited to find what decisions choose by
+	badExpression func(*Expression, error)
+}
+
+func (b *planner) add(n Node) NodeID {
+	n.Guard = b.guard
+	b.Nodes = append(b.Nodes, n)
+	return NodeID(len(b.Nodes) - 1)
+}
+
+// closeRange adds the last node of the range that entry opened.
+func (b *planner) closeRange(entry NodeID, last Node) NodeID {
+	last.Step = b.Nodes[entry].Step
+	id := b.add(last)
+	b.Nodes[entry].Last = id
+	return id
+}
+
+// chain, like the methods below it, adds nodes after prev and returns the one that the next step waits for.
+func (b *planner) chain(c Chain, prev NodeID) NodeID {
+	for len(c) > 0 {
+		n := 1
+		for n < len(c) && c[n].IsGuard() {
+			n++
+		}
+		prev, c = b.guarded(c[:n], prev), c[n:]
+	}
+	return prev
+}
+
+// guarded takes a step with its guards, the last of which is the outermost.
+func (b *planner) guarded(c Chain, prev NodeID) NodeID {
+	last := &c[len(c)-1]
+	if len(c) == 1 {
+		return b.gated(last, prev)
+	}
+	outer := b.guard
+	guard := b.add(Node{Op: OpGuard, Step: last, After: []NodeID{prev}})
+	b.guard = guard
+	exit := b.guarded(c[:len(c)-1], guard)
+	if exit == guard {
+		exit = b.add(Node{Step: last, After: []NodeID{guard}})
+	}
+	b.guard = outer
+
+	catch := b.add(Node{Op: OpCatch, Step: last, Entry: guard, After: []NodeID{exit, guard}})
+	b.Nodes[guard].Catch = catch
+	for id := guard; id < catch; id++ {
+		if b.Nodes[id].Async() {
+			b.Nodes[catch].DependsOn = append(b.Nodes[catch].DependsOn, id)
+		}
+	}
+	b.handling = append(b.handling, guard)
+	handled := b.closeRange(catch, Node{Op: OpHandled, Entry: guard, After: []NodeID{b.chain(last.Chain, catch)}})
+	b.handling = b.handling[:len(b.handling)-1]
+	return b.closeRange(guard, Node{Op: OpMerge, After: []NodeID{exit, handled}})
+}
+
+func (b *planner) gated(s *Step, prev NodeID) NodeID {
+	var awaited []NodeID
+	if s.Kind == StepDecision {
+		awaited = b.asyncValues(s, prev)
+	}
+	if len(s.DependsOn) == 0 && len(awaited) == 0 {
+		return b.step(s, prev)
+	}
+	gate := b.add(Node{Op: OpGate, Step: s, After: []NodeID{prev}, DependsOn: awaited})
+	exit := b.step(s, gate)
+	if exit == gate {
+		exit = b.add(Node{Step: s, After: []NodeID{gate}})
+	}
+	return b.closeRange(gate, Node{Op: OpGateEnd, After: []NodeID{exit, gate}})
+}
+
+// asyncValues lists the async tasks, among those placed so far, that a decision takes its value from.
+// A handler doesn't wait for the tasks of its own step: they are undone, and settle only when it has ended.
+func (b *planner) asyncValues(s *Step, prev NodeID) []NodeID {
+	var sources []NodeID
+	if on := b.compile(s.On); on != nil {
+		sources = b.tasksRead(on)
+	} else if s.On == nil && b.traced <= maxTraced {
+		var visited int
+		sources, visited = b.trace(prev)
+		if b.traced += visited; b.traced > maxTraced {
+			b.err = errTangled
+		}
+	}
+	return slices.DeleteFunc(sources, func(id NodeID) bool {
+		return !b.Nodes[id].Async() || slices.ContainsFunc(b.handling, func(guard NodeID) bool { return b.holds(guard, id) })
+	})
+}
+
+func (b *planner) step(s *Step, prev NodeID) NodeID {
+	switch s.Kind {
+	case StepTask:
+		return b.task(s.Task, s, []NodeID{prev})
+	case StepChain:
+		return b.chain(s.Chain, prev)
+	case StepParallel:
+		exits := make([]NodeID, len(s.Parallel))
+		for i, c := range s.Parallel {
+			exits[i] = b.chain(c, prev)
+		}
+		return b.add(Node{Step: s, After: distinct(exits)})
+	case StepDecision:
+		return b.decision(s, prev)
+	case StepFinish:
+		return b.add(Node{Op: OpFinish, Step: s, After: []NodeID{prev}})
+	case StepAbort:
+		return b.add(Node{Op: OpAbort, Step: s, After: []NodeID{prev}})
+	case StepSkip:
+	default:
+		b.err = fmt.Errorf("a step of kind %q can't stand here", s.Kind)
+	}
+	return prev
+}
+
+func (b *planner) task(name string, s *Step, after []NodeID) NodeID {
+	task := b.tasks[name]
+	if _, placed := b.byName[name]; placed || task == nil {
+		b.err = fmt.Errorf("the task %s is unknown or placed twice", name)
+		return after[0]
+	}
+	id := b.add(Node{Op: OpTask, Step: s, Task: task, Expr: b.compile(task.Input), After: after})
+	b.byName[name] = id
+	return id
+}
+
+func (b *planner) decision(s *Step, prev NodeID) NodeID {
+	decision := b.add(Node{Op: OpDecision, Step: s, Expr: b.compile(s.On), After: []NodeID{prev}})
+	var exits []NodeID
+	for _, branch := range s.Branches {
+		entry := b.add(Node{Step: s, After: []NodeID{decision}})
+		exits = append(exits, b.chain(branch.Chain, entry))
+		b.Nodes[entry].Last = NodeID(len(b.Nodes) - 1)
+		b.Nodes[decision].Branches = append(b.Nodes[decision].Branches, entry)
+	}
+	return b.closeRange(decision, Node{Op: OpMerge, After: exits})
+}
+
+func (b *planner) compile(e *Expression) *formula.Expr {
+	if e == nil {
+		return nil
+	}
+	expr, err := formula.Compile(e.Source)
+	if err != nil {
+		b.err = err
+		b.badExpression(e, err)
+	}
+	return expr
+}
+
+// tasksRead lists the tasks whose output or error an expression reads.
+func (p *Plan) tasksRead(e *formula.Expr) []NodeID {
+	var tasks []NodeID
+	for _, read := range e.Reads() {
+		name := read.Name
+		if name == "errors" && len(read.Path) > 0 {
+			name = read.Path[0]
+		}
+		if id, ok := p.byName[name]; ok {
+			tasks = append(tasks, id)
+		}
+	}
+	return distinct(tasks)
+}
+
+// link resolves dependsOn, which may point forward, and fills in the edges that run the other way.
+func (b *planner) link() {
+	for id := range b.End + 1 {
+		n := &b.Nodes[id]
+		if n.Op == OpGate {
+			n.DependsOn = distinct(append(n.DependsOn, b.resolve(n.Step.DependsOn)...))
+		}
+		for _, from := range n.After {
+			b.Nodes[from].Next = append(b.Nodes[from].Next, id)
+		}
+		for _, from := range n.DependsOn {
+			b.Nodes[from].Dependents = append(b.Nodes[from].Dependents, id)
+		}
+		if n.Expr != nil {
+			for _, from := range b.tasksRead(n.Expr) {
+				b.Nodes[from].Readers = append(b.Nodes[from].Readers, id)
+			}
+		}
+	}
+}
+
+func (b *planner) configure() {
+	for i := range b.Nodes {
+		if n := &b.Nodes[i]; n.Op == OpTask && n.Task.Compensate != nil {
+			n.Compensator = b.find(*n.Task.Compensate)
+		}
+	}
+	for _, id := range b.resolve(b.Flow.Checkpoints) {
+		b.Nodes[id].Checkpoint = true
+	}
+	for _, id := range b.resolve(b.Flow.NonResettable) {
+		b.Nodes[id].NonResettable = true
+	}
+	for _, rule := range b.Flow.Resets {
+		to := b.resolve(rule.To)
+		for _, id := range b.resolve(rule.From) {
+			b.Nodes[id].ResetsTo = append(b.Nodes[id].ResetsTo, to...)
+		}
+	}
+	for i := range b.Nodes {
+		b.Nodes[i].ResetsTo = distinct(b.Nodes[i].ResetsTo)
+	}
+}
+
+func (b *planner) resolve(refs []Ref) []NodeID {
+	var ids []NodeID
+	for _, ref := range refs {
+		if id := b.find(ref); id != 0 {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
+
+func (b *planner) find(ref Ref) NodeID {
+	id, ok := b.byName[ref.Name]
+	if !ok {
+		b.err = fmt.Errorf("there is no task %s", ref.Name)
+	}
+	return id
+}
+
+func distinct(ids []NodeID) []NodeID {
+	slices.Sort(ids)
+	return slices.Compact(ids)
+}

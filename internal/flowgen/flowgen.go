@@ -1,0 +1,68 @@
+// Package flowgen writes random flows for simulations and property tests.
+//
+// It proposes dependencies, reads and resets with little care, and takes back only those that the checks refuse.
+// So what comes out is bounded by the checks themselves, not by a second idea of what is safe.
+package flowgen
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+
+	"github.com/segno-flow/segno/flow"
+)
+
+// Source returns the text of a flow named "generated" that passes [flow.Compile]. It has 3 to 25 tasks and no forms.
+//
+// It expects every output to be {"outcome": "A", "B" or "C", "n": integer}, and reads nothing of the run's input.
+// Its sync tasks call the service "svc", and its queues are "q0" to "q2".
+func Source(rng *rand.Rand) string {
+	lines := propose(rng)
+	for {
+		source := join(lines)
+		f, err := flow.Parse("generated.flow", []byte(source))
+		if err == nil {
+			_, err = flow.Compile(f)
+		}
+		problems, refused := errors.AsType[flow.Problems](err)
+		if !refused {
+			return source
+		}
+		if !retreat(lines, problems) {
+			panic(fmt.Sprintf("flowgen: the checks refuse a flow that has nothing left to take back:\n%s\n%v", source, err))
+		}
+	}
+}
+
+// line is one line of a flow, followed by ever safer texts to put in its place.
+type line []string
+
+func join(lines []line) string {
+	var text strings.Builder
+	for _, l := range lines {
+		if l[0] != "" {
+			text.WriteString(l[0])
+			text.WriteByte('\n')
+		}
+	}
+	return text.String()
+}
+
+// retreat moves each refused line on to its next text, and reports whether any had one.
+func retreat(lines []line, problems flow.Problems) bool {
+	refused := map[int]bool{}
+	for _, p := range problems {
+		refused[p.Pos.Line] = true
+	}
+	number, changed := 0, false
+	for i, l := range lines {
+		if l[0] == "" {
+			continue
+		}
+		if number++; refused[number] && len(l) > 1 {
+			lines[i], changed = l[1:], true
+		}
+	}
+	return changed
+}
