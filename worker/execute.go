@@ -23,7 +23,7 @@ func (s *shift) do(ctx context.Context, claim *protocol.Claim, finish func(proto
 		result.Error = failureOf(explained(ctx, err))
 	} else if len(output) > maxBatchBytes {
 		result.Error = tooLarge(output)
-	} else {
+	} else if len(output) > 0 {
 		result.Output = output
 	}
 	returned = true

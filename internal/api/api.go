@@ -1,0 +1,86 @@
+// Package api serves a [protocol.Service] over HTTP. It decides who is asking and whether a request is well formed;
+// what a request means is the service's business.
+package api
+
+import (
+	"context"
+	"log/slog"
+	"net/http"
+	"runtime/debug"
+	"slices"
+	"strings"
+
+	"github.com/segno-flow/segno/internal/auth"
+	"github.com/segno-flow/segno/protocol"
+)
+
+// Config is what the API stands on.
+type Config struct {
+	Service protocol.Service
+	Guard   *auth.Guard
+	Ready   func(context.Context) error // says why the server can't take changes
+	Log     *slog.Logger
+}
+
+type api struct {
+	Config
+	document func() (protocol.JSON, error)
+}
+
+// New returns the handler of every route.
+func New(config Config) http.Handler {
+	a := &api{Config: config}
+	routes := slices.Concat(a.flowRoutes(), a.runRoutes(), a.commandRoutes(), a.workRoutes(), a.publicRoutes())
+	a.document = openAPI(routes)
+
+	mux := http.NewServeMux()
+	methods := map[string][]string{}
+	for _, route := range routes {
+		mux.HandleFunc(route.method+" "+route.path, a.handler(route))
+		methods[route.path] = append(methods[route.path], route.method)
+	}
+	for path, allowed := range methods {
+		mux.HandleFunc(path, func(w http.ResponseWriter, r *http.Request) {
+			w.Header().Set("Allow", strings.Join(allowed, ", "))
+			a.refuse(w, r, protocol.Errorf(http.StatusMethodNotAllowed,
+				"%s takes %s, not %.20s", path, strings.Join(allowed, " or "), r.Method))
+		})
+	}
+	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
+		a.refuse(w, r, protocol.Errorf(protocol.NotFound, "there is no route %.200q: /openapi.json lists them all", r.URL.Path))
+	})
+	return mux
+}
+
+func (a *api) handler(route route) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		defer func() {
+			if value := recover(); value != nil {
+				a.Log.Error("a request panicked", "route", r.Pattern, "panic", value, "stack", string(debug.Stack()))
+				a.refuse(w, r, errInternal)
+			}
+		}()
+		answer, err := a.serve(&route, w, r)
+		if err == nil {
+			err = write(w, http.StatusOK, jsonType, answer)
+		}
+		if err != nil {
+			a.refuse(w, r, err)
+		}
+	}
+}
+
+func (a *api) serve(route *route, w http.ResponseWriter, r *http.Request) (any, error) {
+	req := &request{http: r, writer: w, ctx: r.Context()}
+	if !route.public {
+		actor, err := a.Guard.Identify(r)
+		if err != nil {
+			return nil, err
+		}
+		req.ctx = protocol.WithActor(req.ctx, actor)
+		if err := req.parseQuery(route.query); err != nil {
+			return nil, err
+		}
+	}
+	return route.serve(req)
+}

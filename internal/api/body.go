@@ -1,0 +1,144 @@
+package api
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"reflect"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/segno-flow/segno/protocol"
+)
+
+// limit bounds a body.
+type limit struct {
+	bytes int64
+	rule  string
+}
+
+var (
+	commandLimit = limit{protocol.MaxPayload + 64<<10, fmt.Sprintf("an input or output may have %d MiB", protocol.MaxPayload>>20)}
+	flowLimit    = limit{protocol.MaxFlowSize, fmt.Sprintf("a flow may have %d MiB", protocol.MaxFlowSize>>20)}
+	workLimit    = limit{protocol.MaxWorkBody, fmt.Sprintf("a work call may have %d MiB, so send the results in several", protocol.MaxWorkBody>>20)}
+)
+
+func (l limit) exceeded() error {
+	return protocol.Errorf(protocol.TooLarge, "the request is too large: %s", l.rule)
+}
+
+// A client has this long to send or to take a body, and more for a large one.
+const (
+	patience    = 30 * time.Second
+	slowestLink = 128 << 10 // bytes a second
+)
+
+func transferDeadline(size int64) time.Time {
+	return time.Now().Add(patience + time.Duration(size/slowestLink)*time.Second)
+}
+
+var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
+func takeBuffer() *bytes.Buffer { return buffers.Get().(*bytes.Buffer) }
+
+func giveBack(buffer *bytes.Buffer) {
+	if buffer.Cap() <= protocol.MaxPayload {
+		buffer.Reset()
+		buffers.Put(buffer)
+	}
+}
+
+// readBody lends the body to use, which must copy what it keeps.
+func (r *request) readBody(limit limit, use func([]byte) error) error {
+	size := r.http.ContentLength
+	if size > limit.bytes {
+		return limit.exceeded()
+	}
+	if size < 0 {
+		size = limit.bytes
+	}
+	if size > slowestLink {
+		_ = http.NewResponseController(r.writer).SetReadDeadline(transferDeadline(size))
+	}
+	buffer := takeBuffer()
+	defer giveBack(buffer)
+	buffer.Grow(int(max(r.http.ContentLength, 0)) + bytes.MinRead)
+	_, err := buffer.ReadFrom(http.MaxBytesReader(r.writer, r.http.Body, limit.bytes))
+	if err == nil {
+		return use(bytes.TrimPrefix(buffer.Bytes(), []byte("\uFEFF")))
+	}
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		return limit.exceeded()
+	}
+	if errors.Is(err, os.ErrDeadlineExceeded) {
+		return protocol.Errorf(http.StatusRequestTimeout, "the body came too slowly")
+	}
+	return protocol.Errorf(protocol.Malformed, "the body could not be read: %v", err)
+}
+
+var strict = json.RejectUnknownMembers(true)
+
+// decode takes an empty body for {}.
+func decode[Body any](text []byte, body *Body, options json.Options) error {
+	if len(bytes.TrimSpace(text)) == 0 {
+		return nil
+	}
+	err := json.Unmarshal(text, body, options)
+	if err == nil {
+		return nil
+	}
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		before := text[:min(syntax.ByteOffset, int64(len(text)))]
+		line, column := bytes.Count(before, []byte("\n"))+1, len(before)-bytes.LastIndexByte(before, '\n')
+		return protocol.Errorf(protocol.Malformed, "the body is not valid JSON at line %d, column %d: %v", line, column, syntax.Err)
+	}
+	if misfit, ok := errors.AsType[*json.SemanticError](err); ok {
+		return explain(misfit)
+	}
+	return err
+}
+
+// explain says in JSON's terms, not Go's, why a value doesn't fit.
+func explain(misfit *json.SemanticError) error {
+	field := fmt.Sprintf("%.200s", strings.ReplaceAll(strings.TrimPrefix(string(misfit.JSONPointer), "/"), "/", "."))
+	if errors.Is(misfit.Err, json.ErrUnknownName) {
+		return invalid(field, "%q is not a known field; the fields here are: %s", field, listed(fieldNames(misfit.GoType)))
+	}
+	if field == "" {
+		field = "the body"
+	}
+	return invalid(field, "%s must be %s", field, expected(misfit.GoType))
+}
+
+func fieldNames(object reflect.Type) (names []string) {
+	for field := range object.Fields() {
+		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "-" {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func expected(t reflect.Type) string {
+	if t == reflect.TypeFor[protocol.Duration]() {
+		return `a duration in quotes, like "500ms", "30s" or "5m"`
+	}
+	switch t.Kind() {
+	case reflect.String:
+		return "a string"
+	case reflect.Int:
+		return "a whole number"
+	case reflect.Bool:
+		return "true or false"
+	case reflect.Slice:
+		return "an array"
+	default:
+		return "an object"
+	}
+}

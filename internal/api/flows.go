@@ -1,0 +1,57 @@
+package api
+
+import (
+	"bytes"
+	"mime"
+	"net/http"
+
+	"github.com/segno-flow/segno/protocol"
+)
+
+type flowList struct {
+	Flows []protocol.Deployment `json:"flows"`
+}
+
+func (a *api) flowRoutes() []route {
+	return []route{
+		servedBy(route{
+			method: http.MethodPost, path: "/v1/flows", id: "deployFlow", takesFlow: true,
+			summary: "Store a flow as a new version, unless it equals the latest",
+			query:   []parameter{parameterOf[string]("file", "The file name that error messages use.")},
+		}, a.deploy),
+		servedBy(route{
+			method: http.MethodGet, path: "/v1/flows", id: "listFlows", summary: "List the latest version of each flow",
+		}, a.flows),
+		servedBy(route{
+			method: http.MethodGet, path: "/v1/flows/{name}", id: "getFlow", summary: "Read one version of a flow",
+			query: []parameter{parameterOf[int]("version", "The latest by default.")},
+		}, a.flow),
+	}
+}
+
+func (a *api) deploy(r *request) (*protocol.Deployment, error) {
+	req := protocol.DeployRequest{File: r.query.Get("file")}
+	err := r.readBody(flowLimit, func(source []byte) error {
+		mediaType, _, _ := mime.ParseMediaType(r.http.Header.Get("Content-Type"))
+		req.Source = string(source)
+		req.JSON = mediaType == jsonType || bytes.HasPrefix(bytes.TrimSpace(source), []byte("{")) // as no flow text begins
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return a.Service.Deploy(r.ctx, req)
+}
+
+func (a *api) flows(r *request) (*flowList, error) {
+	flows, err := a.Service.Flows(r.ctx)
+	return &flowList{flows}, err
+}
+
+func (a *api) flow(r *request) (*protocol.Definition, error) {
+	version := r.number("version")
+	if r.err != nil {
+		return nil, r.err
+	}
+	return a.Service.Flow(r.ctx, r.http.PathValue("name"), version)
+}

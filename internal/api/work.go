@@ -1,0 +1,62 @@
+package api
+
+import (
+	"errors"
+	"net/http"
+	"reflect"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/segno-flow/segno/protocol"
+)
+
+// lenient lets outputs with duplicate names or bad UTF-8 through to the engine, which fails their tasks alone.
+var lenient = json.JoinOptions(strict, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+
+// resultByResult is the slow way to read a call, taken when the quick one has found a misfit.
+var resultByResult = json.JoinOptions(lenient, json.WithUnmarshalers(json.UnmarshalFunc(readResult)))
+
+func (a *api) workRoutes() []route {
+	return []route{servedBy(route{
+		method: http.MethodPost, path: "/v1/work", id: "work", body: reflect.TypeFor[protocol.WorkRequest](),
+		summary: "Report results, renew leases and claim tasks",
+	}, a.work)}
+}
+
+func (a *api) work(r *request) (*protocol.WorkResponse, error) {
+	var req protocol.WorkRequest
+	err := r.readBody(workLimit, func(text []byte) error {
+		if err := decode(text, &req, lenient); !errors.Is(err, protocol.Invalid) {
+			return err
+		}
+		req = protocol.WorkRequest{}
+		return decode(text, &req, resultByResult)
+	})
+	if err != nil {
+		return nil, err
+	}
+	for _, queue := range req.Queues {
+		if strings.HasPrefix(queue, protocol.ReservedPrefix) {
+			return nil, protocol.Errorf(protocol.Forbidden,
+				"the queue %.80q is reserved: the server itself serves those that begin with %s", queue, protocol.ReservedPrefix)
+		}
+	}
+	return a.Service.Work(r.ctx, req)
+}
+
+// readResult turns a result of the wrong shape into a failure of its own attempt.
+func readResult(text []byte, result *protocol.Result) error {
+	misfit := decode(text, result, lenient)
+	if misfit == nil {
+		return nil
+	}
+	var known struct {
+		Token string `json:"token"`
+	}
+	err := json.Unmarshal(text, &known, lenient, json.RejectUnknownMembers(false))
+	failure := &protocol.Failure{Code: protocol.CodeInvalidOutput, Message: "the worker's result is malformed: " + misfit.Error()}
+	*result = protocol.Result{Token: known.Token, Error: failure}
+	return err
+}

@@ -1,0 +1,99 @@
+package dispatch
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strconv"
+
+	"github.com/segno-flow/segno/protocol"
+	"github.com/segno-flow/segno/worker"
+)
+
+// The codes of calls that got no answer. One that was refused has the service's code, or else one like HTTP_404.
+const (
+	codeUnreachable = "UNREACHABLE"
+	codeCallTimeout = "CALL_TIMEOUT"
+)
+
+type task = worker.Task[protocol.JSON]
+
+// call makes one attempt. It uses the bare transport, which follows no redirect.
+func (e *endpoint) call(ctx context.Context, t task) (protocol.JSON, error) {
+	request, err := e.request(ctx, t)
+	if err != nil {
+		return nil, worker.Final(worker.CodeInvalidInput, "%s can't be called: %v", describe(t.Call), err)
+	}
+	response, err := e.transport.RoundTrip(request)
+	if err != nil {
+		return nil, e.unanswered(ctx, t.Call, err)
+	}
+	defer response.Body.Close()
+	if response.StatusCode/100 != 2 {
+		return nil, e.refusal(t.Call, response)
+	}
+	body, err := io.ReadAll(io.LimitReader(response.Body, protocol.MaxPayload+1))
+	if err != nil {
+		return nil, e.unanswered(ctx, t.Call, err)
+	}
+	return e.output(t.Call, body)
+}
+
+func (e *endpoint) request(ctx context.Context, t task) (*http.Request, error) {
+	path, err := fill(t.Call.Path, t.Input)
+	if err != nil {
+		return nil, err
+	}
+	header := e.header.Clone()
+	var body io.Reader = bytes.NewReader(t.Input)
+	if t.Call.Method == http.MethodGet {
+		body = nil
+		header.Del("Content-Type")
+	}
+	header.Set("Idempotency-Key", t.IdempotencyKey)
+	header.Set("Segno-Run", t.Run.String())
+	header.Set("Segno-Task", t.Task)
+	header.Set("Segno-Attempt", strconv.Itoa(t.Attempt))
+	header.Set("Segno-Reason", string(t.Reason))
+	if t.Undoes != "" {
+		header.Set("Segno-Undoes", t.Undoes)
+	}
+	request, err := http.NewRequestWithContext(ctx, t.Call.Method, e.base+path, body)
+	if err != nil {
+		return nil, fmt.Errorf("the path %.200q is malformed", path) // err would show the service's address
+	}
+	request.Header, request.Host = header, header.Get("Host")
+	return request, nil
+}
+
+// output's failures are not final: the service said that it did the work, so that has to be undone if the task fails.
+func (e *endpoint) output(call *protocol.Call, body protocol.JSON) (protocol.JSON, error) {
+	if len(body) > protocol.MaxPayload {
+		return nil, e.failure(protocol.CodeInvalidOutput, "%s answered with more than %d MiB", describe(call), protocol.MaxPayload>>20)
+	}
+	if body = bytes.TrimSpace(bytes.TrimPrefix(body, []byte("\uFEFF"))); len(body) == 0 {
+		return nil, nil
+	}
+	if !body.IsValid() {
+		return nil, e.failure(protocol.CodeInvalidOutput, "%s answered with what is not valid JSON: %s", describe(call), body)
+	}
+	return body, nil
+}
+
+func (e *endpoint) unanswered(ctx context.Context, call *protocol.Call, err error) error {
+	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		return e.failure(codeCallTimeout, "%s was not answered in time", describe(call))
+	}
+	return e.failure(codeUnreachable, "%s was not answered: %v", describe(call), err)
+}
+
+// failure hides secrets before it cuts the message, so that no half of one is left.
+func (e *endpoint) failure(code, format string, args ...any) *protocol.Failure {
+	message := e.secrets.Replace(fmt.Sprintf(format, args...))
+	return &protocol.Failure{Code: e.secrets.Replace(code), Message: fmt.Sprintf("%.1000s", message)}
+}
+
+func describe(call *protocol.Call) string { return call.Method + " " + call.Service + call.Path }

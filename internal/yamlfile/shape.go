@@ -1,0 +1,95 @@
+package yamlfile
+
+import (
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/agnivade/levenshtein"
+	"go.yaml.in/yaml/v4"
+)
+
+// checkShape finds what doesn't fit a type, and says so in the file's terms. It never quotes a value, which may be
+// a secret.
+func checkShape(node *yaml.Node, t reflect.Type, name string) error {
+	if node.Kind == yaml.AliasNode {
+		node = node.Alias
+	}
+	switch kind := t.Kind(); {
+	case node.ShortTag() == "!!null":
+		return nil
+	case kind == reflect.Struct || kind == reflect.Map:
+		return checkMapping(node, t, name)
+	case kind == reflect.Slice:
+		return checkList(node, t, name)
+	case node.Kind != yaml.ScalarNode:
+		return Errorf(node, "%s must be a single value; put quotes around text that begins with { or [", name)
+	case t == reflect.TypeFor[time.Duration]():
+		if _, err := time.ParseDuration(node.Value); err != nil {
+			return Errorf(node, "%s must be a duration like 30s or 5m", name)
+		}
+	case kind == reflect.Int && (node.ShortTag() != "!!int" || len(node.Value) > 1 && node.Value[0] == '0'):
+		return Errorf(node, "%s must be a whole number, with no quotes or leading zero", name)
+	}
+	return nil
+}
+
+func checkList(node *yaml.Node, t reflect.Type, name string) error {
+	if node.Kind != yaml.SequenceNode {
+		return Errorf(node, "%s must be a list, like [a, b]", name)
+	}
+	for _, item := range node.Content {
+		if err := checkShape(item, t.Elem(), "an item of "+name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func checkMapping(node *yaml.Node, t reflect.Type, name string) error {
+	fields := fieldsOf(t)
+	known := slices.Sorted(maps.Keys(fields))
+	if node.Kind != yaml.MappingNode && fields != nil {
+		return Errorf(node, "%s must be lines of key: value, with the keys %s", name, strings.Join(known, ", "))
+	} else if node.Kind != yaml.MappingNode {
+		return Errorf(node, "%s must be lines of name: value", name)
+	}
+	for pair := range slices.Chunk(node.Content, 2) {
+		key, valueType := pair[0], fields[pair[0].Value]
+		switch {
+		case key.ShortTag() == "!!merge": // what it brings is checked where that is written
+			continue
+		case fields == nil:
+			valueType = t.Elem()
+		case valueType == nil:
+			return Errorf(key, "%.40q is not a key of %s; %s", key.Value, name, suggest(key.Value, known))
+		}
+		if err := checkShape(pair[1], valueType, key.Value); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// fieldsOf returns the type of each key of a struct, or nil for a map.
+func fieldsOf(t reflect.Type) map[string]reflect.Type {
+	if t.Kind() != reflect.Struct {
+		return nil
+	}
+	fields := map[string]reflect.Type{}
+	for field := range t.Fields() {
+		key, _, _ := strings.Cut(field.Tag.Get("yaml"), ",")
+		fields[key] = field.Type
+	}
+	return fields
+}
+
+func suggest(key string, known []string) string {
+	distance := func(to string) int { return levenshtein.ComputeDistance(strings.ToLower(key), strings.ToLower(to)) }
+	if best := slices.MinFunc(known, func(a, b string) int { return distance(a) - distance(b) }); distance(best) <= 2 {
+		return "did you mean " + best + "?"
+	}
+	return "its keys are " + strings.Join(known, ", ")
+}

@@ -1,0 +1,66 @@
+// Package yamlfile reads a YAML file that a person wrote into a struct. Its errors have the file, the line and a hint.
+package yamlfile
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"reflect"
+
+	"go.yaml.in/yaml/v4"
+)
+
+const maxSize = 1 << 20
+
+// Read fills the struct that into points to, and refuses keys that it lacks. An empty file changes nothing.
+func Read(path string, into any) error {
+	text, err := readBounded(path)
+	if err != nil {
+		return err
+	}
+	decoder := yaml.NewDecoder(bytes.NewReader(text))
+	var document, further yaml.Node
+	if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+		return nil
+	} else if err != nil {
+		return locate(path, err)
+	}
+	if err := decoder.Decode(&further); !errors.Is(err, io.EOF) {
+		return fmt.Errorf("%s holds more than one document: remove the --- between them", path)
+	}
+	if err := checkShape(document.Content[0], reflect.TypeOf(into).Elem(), "the file"); err != nil {
+		return locate(path, err)
+	}
+	return locate(path, document.Decode(into))
+}
+
+func readBounded(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	text, err := io.ReadAll(io.LimitReader(file, maxSize+1))
+	if len(text) > maxSize {
+		return nil, fmt.Errorf("%s is larger than the %d MiB that it may have", path, maxSize>>20)
+	}
+	return text, err
+}
+
+// Errorf returns an error at a node's place, for a type's own UnmarshalYAML.
+func Errorf(node *yaml.Node, format string, args ...any) error {
+	fault := &yaml.LoadError{Message: fmt.Sprintf(format, args...), Mark: yaml.Mark{Line: node.Line, Column: node.Column}}
+	return &yaml.LoadErrors{Errors: []*yaml.LoadError{fault}}
+}
+
+func locate(path string, err error) error {
+	if err == nil {
+		return nil
+	}
+	if fault, ok := errors.AsType[*yaml.LoadError](err); ok && fault.Mark.Line > 0 {
+		return fmt.Errorf("%s:%d:%d: %s", path, fault.Mark.Line, fault.Mark.Column, fault.Message)
+	}
+	return fmt.Errorf("%s: %w", path, err)
+}
