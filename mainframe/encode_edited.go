@@ -37,12 +37,13 @@ func edit(mask string, digits []byte, negative bool) []byte {
 	shown := -1 // the first character that is not suppressed
 	for i := range len(mask) {
 		significant := mask[i] == '.'
-		if holdsDigit(mask, i) {
+		switch {
+		case holdsDigit(mask, i):
 			significant = mask[i] == '9' || digits[0] != '0' || len(digits) == 1
 			text[i], digits = digits[0], digits[1:]
-		} else if mask[i] == '+' || mask[i] == '-' && negative {
+		case mask[i] == '+' || mask[i] == '-' && negative:
 			text[i] = signOf(negative)
-		} else if mask[i] == '-' {
+		case mask[i] == '-':
 			text[i] = ' '
 		}
 		if significant && shown < 0 {

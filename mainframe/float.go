@@ -10,10 +10,8 @@ import (
 
 var errNotFinite = errors.New("the float is infinite or not a number")
 
-func (f *Field) floatBits(data []byte) (word uint64) {
-	for _, b := range data {
-		word = word<<8 | uint64(b)
-	}
+func (f *Field) floatBits(data []byte) uint64 {
+	word := bigEndian(data)
 	if f.little {
 		word = bits.ReverseBytes64(word) >> (64 - 8*len(data))
 	}

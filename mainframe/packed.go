@@ -8,7 +8,7 @@ import (
 	"github.com/segno-flow/segno/mainframe/copybook"
 )
 
-// A shortPacked is the fast way to write a valid packed number of up to eight bytes. It handles all the
+// A shortPacked is the fast way to read a valid packed number of up to eight bytes. It handles all the
 // digits at once in one word, with no branch that depends on the value.
 type shortPacked struct {
 	usable bool
@@ -40,24 +40,43 @@ func (f *Field) newShortPacked() shortPacked {
 	return p
 }
 
-func (p *shortPacked) append(dst, data []byte) (_ []byte, ok bool) {
-	var word uint64
+func bigEndian(data []byte) (word uint64) {
 	for _, b := range data {
 		word = word<<8 | uint64(b)
 	}
+	return word
+}
+
+func (p *shortPacked) valid(word uint64) bool {
+	digits := word >> 4
+	aboveNine := digits & (digits<<1 | digits<<2) & 0x8888888888888888
+	return p.signs>>(word&0xF)&1 != 0 && aboveNine|digits&p.excess == 0
+}
+
+// decimal joins neighbouring digits into pairs, the pairs into fours, and so on.
+func (p *shortPacked) decimal(data []byte) (_ Decimal, ok bool) {
+	word := bigEndian(data)
+	x := word >> 4
+	x -= (x >> 4 & 0x0F0F0F0F0F0F0F0F) * (1<<4 - 10)
+	x -= (x >> 8 & 0x00FF00FF00FF00FF) * (1<<8 - 100)
+	x -= (x >> 16 & 0x0000FFFF0000FFFF) * (1<<16 - 10_000)
+	x -= (x >> 32) * (1<<32 - 100_000_000)
+	return Decimal{uint128{0, x}, int32(p.scale), uint64(negativeSigns)>>(word&0xF)&(-x>>63) != 0}, p.valid(word)
+}
+
+func (p *shortPacked) append(dst, data []byte) (_ []byte, ok bool) {
 	start := len(dst)
 	dst = slices.Grow(dst, packedRoom)
-	n := p.put((*[packedRoom]byte)(dst[start:start+packedRoom]), word)
+	n := p.put((*[packedRoom]byte)(dst[start:start+packedRoom]), bigEndian(data))
 	return dst[:start+n], n > 0
 }
 
 // put returns the number of characters, or 0 if word is not a valid number.
 func (p *shortPacked) put(out *[packedRoom]byte, word uint64) int {
-	sign, digits := word&0xF, word>>4
-	aboveNine := digits & (digits<<1 | digits<<2) & 0x8888888888888888
-	if p.signs>>sign&1 == 0 || aboveNine|digits&p.excess != 0 {
+	if !p.valid(word) {
 		return 0
 	}
+	sign, digits := word&0xF, word>>4
 	out[0] = '-'
 	minus := uint64(negativeSigns) >> sign & (-digits >> 63)
 

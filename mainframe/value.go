@@ -165,8 +165,13 @@ func (v Value) Decimal() (d Decimal, ok bool, err error) {
 	if !v.present() {
 		return d, false, nil
 	}
-	var n number
 	c := &v.record.cells[v.index]
+	if f.packed.usable {
+		if d, ok := f.packed.decimal(v.record.bytesAt(c)); ok {
+			return d, true, nil
+		}
+	}
+	var n number
 	if cause := f.readNumber(&n, v.record.bytesAt(c), int(c.bit)); cause != nil {
 		return d, false, v.invalid(cause)
 	}

@@ -114,6 +114,11 @@ func TestPackedNumbers(t *testing.T) {
 
 // A null fill turns the fast path for packed numbers off, which leaves the plain one to compare with.
 func TestFastPackedAgreesWithPlain(t *testing.T) {
+	bothWays := func(record *mainframe.Record, data []byte) string {
+		line := decode(record, data)
+		d, ok, err := record.Root().Member(0).Decimal()
+		return fmt.Sprint(line, d, ok, err)
+	}
 	random := rand.New(rand.NewPCG(1, 1))
 	for digits := 1; digits <= 16; digits++ {
 		for scale := range digits + 1 {
@@ -126,7 +131,7 @@ func TestFastPackedAgreesWithPlain(t *testing.T) {
 				for i := random.IntN(len(halves)); i < len(halves)-1; i++ {
 					halves[i] = "01234567890123456789012345678901234567890123456789AF"[random.IntN(52)]
 				}
-				if got, want := decode(fast, bytesOf(string(halves))), decode(plain, bytesOf(string(halves))); got != want {
+				if got, want := bothWays(fast, bytesOf(string(halves))), bothWays(plain, bytesOf(string(halves))); got != want {
 					t.Fatalf("%s of %s is %s, want %s", picture, halves, got, want)
 				}
 			}

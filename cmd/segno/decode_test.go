@@ -64,8 +64,9 @@ func TestDecodeGzipFromAPipe(t *testing.T) {
 	dir, data, want := decodeExample(t)
 	var zipped bytes.Buffer
 	w := gzip.NewWriter(&zipped)
-	w.Write(data)
-	w.Close()
+	if _, err := w.Write(data); err != nil || w.Close() != nil {
+		t.Fatal(err)
+	}
 	if got := runDecode(t, dir, &zipped, strings.Fields(decodeOrders+"-")...); got != (decodeResult{want, "records: 3 decoded\n", 0}) {
 		t.Errorf("got %+v", got)
 	}

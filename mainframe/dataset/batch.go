@@ -1,5 +1,7 @@
 package dataset
 
+import "slices"
+
 // A Batch holds records with their bytes, so that one goroutine can work on them while another reads on.
 type Batch struct {
 	Records []Record
@@ -9,7 +11,7 @@ type Batch struct {
 // Fill replaces the batch's records with the next, until it has as many records or bytes as given. It
 // returns what Next would after the last of them, so the batch may have records even if there is an error.
 func (r *Reader) Fill(b *Batch, records, bytes int) error {
-	b.Records, b.data = b.Records[:0], b.data[:0]
+	b.Records, b.data = b.Records[:0], slices.Grow(b.data[:0], bytes+r.shape.Size)
 	for len(b.Records) < records && len(b.data) < bytes {
 		record, err := r.Next()
 		if err != nil {

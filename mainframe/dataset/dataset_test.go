@@ -47,8 +47,9 @@ func read(opts options, paths ...string) string {
 func zipped(content string) string {
 	var out bytes.Buffer
 	w := gzip.NewWriter(&out)
-	io.WriteString(w, content)
-	w.Close()
+	if _, err := io.WriteString(w, content); err != nil || w.Close() != nil {
+		panic(err)
+	}
 	return out.String()
 }
 

@@ -61,7 +61,8 @@ func TestOutputDoesNotDependOnWorkers(t *testing.T) {
 			}
 			var got string
 			for line := range strings.Lines(rejects.String()) {
-				got += line[strings.Index(line, `"record"`):]
+				_, afterFileName, _ := strings.Cut(line, `"record"`)
+				got += afterFileName
 			}
 			if got += out.String(); first == "" {
 				first = got

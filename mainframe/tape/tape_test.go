@@ -15,6 +15,7 @@ import (
 
 	"github.com/segno-flow/segno/internal/testenv"
 	"github.com/segno-flow/segno/mainframe/codepage"
+	"github.com/segno-flow/segno/mainframe/dataset"
 	"github.com/segno-flow/segno/mainframe/tape"
 )
 
@@ -106,6 +107,31 @@ var (
 func TestDataSetsSpanVolumes(t *testing.T) {
 	if got, err := read(first, second); got != both || err != nil || !tape.IsImage(first) {
 		t.Errorf("got %q, %v", got, err)
+	}
+}
+
+func TestVolumesThroughADataSetReader(t *testing.T) {
+	var paths []string
+	for i, content := range [][]byte{first, second} {
+		paths = append(paths, filepath.Join(t.TempDir(), "volume"))
+		if err := os.WriteFile(paths[i], content, 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for name, want := range map[string]string{"b": "b1" + long + "b3", "3": "c1", "A": ""} {
+		r, err := dataset.Open(dataset.Options{DataSet: name}, dataset.Shape{Size: 2}, paths...)
+		if err != nil {
+			t.Fatal(err)
+		}
+		got := ""
+		for err == nil {
+			var record dataset.Record
+			record, err = r.Next()
+			got += string(record.Data)
+		}
+		if r.Close(); got != want || !errors.Is(err, io.EOF) {
+			t.Errorf("data set %s is %q, %v", name, got, err)
+		}
 	}
 }
 
