@@ -1,0 +1,205 @@
+package engine
+
+import (
+	"context"
+	crand "crypto/rand"
+	"math/rand/v2"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/segno-flow/segno/internal/store"
+	"github.com/segno-flow/segno/protocol"
+)
+
+// The inbox refuses calls past these limits, and a step takes no more than stepBytes of it.
+const (
+	inboxCalls = 32 << 10
+	inboxBytes = 256 << 20
+	stepBytes  = 32 << 20
+)
+
+// Engine runs a [Core] in a goroutine of its own. Calls that arrive during one commit share the next.
+type Engine struct {
+	*Reader
+	core    *Core
+	signal  chan struct{}
+	stopped chan struct{}
+
+	lock    sync.Mutex
+	inbox   []Call
+	bytes   int
+	orders  []func() // to run between steps
+	closed  bool
+	noWait  bool
+	failure error // of the latest step
+}
+
+// Open starts an engine on a store, which the caller closes after the engine.
+func Open(ctx context.Context, st store.Store, config Config) (*Engine, error) {
+	var seed [32]byte
+	_, _ = crand.Read(seed[:]) // it never fails
+	core, err := NewCore(ctx, st, config, rand.NewChaCha8(seed))
+	if err != nil {
+		return nil, err
+	}
+	e := &Engine{Reader: core.Reader, core: core, signal: make(chan struct{}, 1), stopped: make(chan struct{})}
+	e.step(nil) // a failure is not fatal: with a full disk, reads still work
+	go e.loop()
+	return e, nil
+}
+
+func (e *Engine) loop() {
+	defer close(e.stopped)
+	timer := time.NewTimer(0)
+	defer timer.Stop()
+	var calls []Call
+	var planned time.Time
+	for closed := false; !closed; {
+		select {
+		case <-e.signal:
+		case <-timer.C:
+			planned = time.Time{}
+		}
+		var orders []func()
+		calls, orders, closed = e.take(emptied(calls))
+		for _, order := range orders {
+			order()
+		}
+		e.step(calls)
+		if next := e.core.NextStep(); planned.IsZero() || next.Before(planned) {
+			planned = next
+			timer.Reset(min(time.Until(next), time.Second)) // soon, in case the clock is set
+		}
+	}
+}
+
+// take empties the inbox, or as much of it as one step should have.
+func (e *Engine) take(calls []Call) (_ []Call, orders []func(), last bool) {
+	e.lock.Lock()
+	defer e.lock.Unlock()
+	for size := 0; len(calls) < len(e.inbox) && size < stepBytes; {
+		call := e.inbox[len(calls)]
+		calls, size, e.bytes = append(calls, call), size+call.base().size, e.bytes-call.base().size
+	}
+	e.inbox = slices.Delete(e.inbox, 0, len(calls))
+	if len(e.inbox) > 0 {
+		e.wake()
+	}
+	orders, e.orders = e.orders, nil
+	return calls, orders, e.closed && len(e.inbox) == 0
+}
+
+func (e *Engine) step(calls []Call) {
+	err := e.core.Step(context.Background(), time.Now(), calls)
+	e.lock.Lock()
+	before := e.failure
+	e.failure = err
+	e.lock.Unlock()
+	switch log := e.core.config.Log; {
+	case err != nil && before == nil:
+		log.Error("the store has failed; changes are refused until it is back", "error", err)
+	case err == nil && before != nil:
+		log.Info("the store is back")
+	}
+}
+
+func (e *Engine) wake() {
+	select {
+	case e.signal <- struct{}{}:
+	default:
+	}
+}
+
+// ErrClosed refuses a call to an engine that has been closed.
+var ErrClosed = protocol.Errorf(protocol.Unavailable, "the engine has stopped")
+
+func (e *Engine) submit(call Call) error {
+	e.lock.Lock()
+	defer e.lock.Unlock()
+	_, isWithdrawal := call.(*withdrawal)
+	switch {
+	case e.closed:
+		return ErrClosed
+	case !isWithdrawal && (len(e.inbox) >= inboxCalls || e.bytes > inboxBytes):
+		overloaded := protocol.Errorf(protocol.Overloaded, "the server has more requests than it can take; try again shortly")
+		overloaded.RetryAfter = time.Second
+		return overloaded
+	}
+	e.inbox, e.bytes = append(e.inbox, call), e.bytes+call.base().size
+	e.wake()
+	return nil
+}
+
+// perform submits a call and waits for its answer. A call that waits is withdrawn after the given time.
+func (e *Engine) perform(ctx context.Context, call Call, wait time.Duration) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	e.core.Preload(ctx, call)
+	if err := e.submit(call); err != nil {
+		return err
+	}
+	withdraw := func() { _ = e.submit(Withdraw(call)) } // a closing engine withdraws all by itself
+	if wait > 0 {
+		defer time.AfterFunc(wait, withdraw).Stop()
+	}
+	select {
+	case <-call.Done():
+		return nil
+	case <-ctx.Done():
+		if wait > 0 {
+			withdraw()
+		}
+		return ctx.Err()
+	}
+}
+
+// order runs a function in the writer's goroutine, before the next step. It reports false if the engine is closed.
+func (e *Engine) order(do func()) bool {
+	e.lock.Lock()
+	defer e.lock.Unlock()
+	if !e.closed {
+		e.orders = append(e.orders, do)
+		e.wake()
+	}
+	return !e.closed
+}
+
+// Own changes the shards that the engine serves. When it returns, no commit for any other shard is under way.
+func (e *Engine) Own(shards store.Shards) {
+	done := make(chan struct{})
+	if !e.order(func() { e.core.Own(shards); close(done) }) {
+		done = e.stopped
+	}
+	<-done
+}
+
+// Ready returns why the engine can't take changes, or nil.
+func (e *Engine) Ready(context.Context) error {
+	e.lock.Lock()
+	defer e.lock.Unlock()
+	if e.closed || e.noWait {
+		return protocol.Errorf(protocol.Unavailable, "the server is stopping")
+	}
+	return refusal(e.failure)
+}
+
+// EndWaits answers all calls that wait, and lets none wait from now on.
+func (e *Engine) EndWaits() {
+	e.order(e.core.EndWaits)
+	e.lock.Lock()
+	defer e.lock.Unlock()
+	e.noWait = true
+}
+
+// Close commits the calls that it has taken, and stops.
+func (e *Engine) Close() error {
+	e.EndWaits()
+	e.lock.Lock()
+	e.closed = true
+	e.wake()
+	e.lock.Unlock()
+	<-e.stopped
+	return nil
+}

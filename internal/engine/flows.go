@@ -1,0 +1,190 @@
+package engine
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/segno-flow/segno/flow"
+	"github.com/segno-flow/segno/internal/machine"
+	"github.com/segno-flow/segno/internal/store"
+	"github.com/segno-flow/segno/protocol"
+)
+
+const maxPlans = 1024
+
+// plans caches the plans of flow versions, which never change.
+type plans struct {
+	sync.RWMutex
+	byVersion map[flowVersion]*flow.Plan
+}
+
+type flowVersion struct {
+	name    string
+	version int
+}
+
+func (r *Reader) plan(ctx context.Context, name string, version int) (*flow.Plan, error) {
+	r.plans.RLock()
+	plan := r.plans.byVersion[flowVersion{name, version}]
+	r.plans.RUnlock()
+	if plan != nil {
+		return plan, nil
+	}
+	stored, err := r.store.Flow(ctx, name, version)
+	if err != nil || stored == nil {
+		return nil, cmp.Or(err, damaged("the store lacks version %d of flow %s", version, name))
+	}
+	model, err := flow.ParseJSON(name, stored.Model)
+	if err == nil {
+		plan, err = flow.NewPlan(model)
+	}
+	if err != nil {
+		return nil, damaged("version %d of flow %s can't be read: %w", version, name, err)
+	}
+	r.plans.Lock()
+	defer r.plans.Unlock()
+	if r.plans.byVersion == nil || len(r.plans.byVersion) == maxPlans {
+		r.plans.byVersion = map[flowVersion]*flow.Plan{}
+	}
+	r.plans.byVersion[flowVersion{name, version}] = plan
+	return plan, nil
+}
+
+func noFlow(name string) error {
+	return protocol.Errorf(protocol.NotFound, "there is no flow %.100q: deploy it first", name)
+}
+
+// DeployAt stores a flow as a new version, unless it equals the latest.
+func (r *Reader) DeployAt(ctx context.Context, now time.Time, req protocol.DeployRequest) (*protocol.Deployment, error) {
+	model, err := r.compile(req)
+	if err != nil {
+		return nil, err
+	}
+	next := store.Flow{Name: model.Name, Deployed: now.UnixMilli(), Source: []byte(req.Source)}
+	if next.Model, err = model.MarshalJSON(); err != nil {
+		return nil, protocol.Errorf(protocol.Invalid, "flow %s: %v", model.Name, err)
+	}
+	for ctx.Err() == nil { // again if another deploy takes the number
+		latest, err := r.version(ctx, model.Name, 0)
+		if err != nil {
+			return nil, refusal(err)
+		}
+		next.Version = 1
+		if latest != nil {
+			if bytes.Equal(latest.Model, next.Model) {
+				return new(deployment(latest)), nil
+			}
+			next.Version += latest.Version
+		}
+		if added, err := r.store.AddFlow(ctx, next); err != nil {
+			return nil, refusal(err)
+		} else if added {
+			_, _ = r.plan(ctx, next.Name, next.Version) // here, so that the writer doesn't have to
+			made := deployment(&next)
+			made.Created = true
+			return &made, nil
+		}
+	}
+	return nil, ctx.Err()
+}
+
+func (r *Reader) compile(req protocol.DeployRequest) (*flow.Flow, error) {
+	if len(req.Source) > protocol.MaxFlowSize {
+		return nil, protocol.Errorf(protocol.TooLarge, "the flow has %d bytes, and the limit is %d MiB", len(req.Source), protocol.MaxFlowSize>>20)
+	}
+	parse := flow.Parse
+	if req.JSON {
+		parse = flow.ParseJSON
+	}
+	model, err := parse(cmp.Or(req.File, "flow"), []byte(req.Source))
+	if err == nil {
+		_, err = flow.Compile(model)
+	}
+	if err == nil {
+		return model, r.checkServices(model)
+	}
+	refused := protocol.Errorf(protocol.Invalid, "%v", err)
+	problems, _ := errors.AsType[flow.Problems](err)
+	for _, p := range problems {
+		refused.Errors = append(refused.Errors, protocol.Problem{Location: place(p.File, p.Pos), Message: p.Message, Hint: p.Hint})
+	}
+	return nil, refused
+}
+
+func place(file string, pos flow.Pos) string {
+	return fmt.Sprintf("%s:%d:%d", file, pos.Line, pos.Column)
+}
+
+// checkServices refuses a flow that calls a service which the server doesn't have, since its runs would never end.
+func (r *Reader) checkServices(model *flow.Flow) error {
+	var problems []protocol.Problem
+	var lines, missing []string
+	for _, task := range model.Tasks {
+		if task.Call == nil || slices.Contains(r.services, task.Call.Service) || slices.Contains(missing, task.Call.Service) {
+			continue
+		}
+		missing = append(missing, task.Call.Service)
+		p := protocol.Problem{
+			Location: place(model.File, task.Pos),
+			Message:  fmt.Sprintf("%s calls the service %s, which this server does not have", task.Name, task.Call.Service),
+			Hint:     fmt.Sprintf("start the server with --service %s=URL", task.Call.Service),
+		}
+		problems, lines = append(problems, p), append(lines, p.Location+": "+p.Message+"\nhint: "+p.Hint)
+	}
+	if len(problems) == 0 {
+		return nil
+	}
+	refused := protocol.Errorf(protocol.Invalid, "%s", strings.Join(lines, "\n"))
+	refused.Errors = problems
+	return refused
+}
+
+// version returns a version of a flow, the latest for 0, or nil.
+func (r *Reader) version(ctx context.Context, name string, version int) (*store.Flow, error) {
+	if version == 0 {
+		var err error
+		if version, err = r.store.Latest(ctx, name); err != nil {
+			return nil, err
+		}
+	}
+	return r.store.Flow(ctx, name, version)
+}
+
+func deployment(f *store.Flow) protocol.Deployment {
+	return protocol.Deployment{Name: f.Name, Version: f.Version, Deployed: machine.Time(f.Deployed).Clock()}
+}
+
+// Flow implements [protocol.Service].
+func (r *Reader) Flow(ctx context.Context, name string, version int) (*protocol.Definition, error) {
+	if err := cmp.Or(checkName("flow", name), checkRange("version", version, 0, math.MaxInt32)); err != nil {
+		return nil, err
+	}
+	stored, err := r.version(ctx, name, version)
+	switch {
+	case err != nil:
+		return nil, refusal(err)
+	case stored == nil && version == 0:
+		return nil, noFlow(name)
+	case stored == nil:
+		return nil, protocol.Errorf(protocol.NotFound, "there is no version %d of flow %q", version, name)
+	}
+	return &protocol.Definition{Deployment: deployment(stored), Source: string(stored.Source), Model: stored.Model}, nil
+}
+
+// Flows implements [protocol.Service].
+func (r *Reader) Flows(ctx context.Context) ([]protocol.Deployment, error) {
+	stored, err := r.store.Flows(ctx)
+	flows := make([]protocol.Deployment, len(stored))
+	for i := range stored {
+		flows[i] = deployment(&stored[i])
+	}
+	return flows, refusal(err)
+}

@@ -1,0 +1,166 @@
+package engine
+
+import (
+	"slices"
+
+	"github.com/segno-flow/segno/flow"
+	"github.com/segno-flow/segno/internal/machine"
+	"github.com/segno-flow/segno/protocol"
+)
+
+// slot is a task of a run.
+type slot struct {
+	run  protocol.RunID
+	node flow.NodeID
+}
+
+// attempt is one claim of a slot.
+type attempt struct {
+	slot
+	claim machine.Seq
+}
+
+// lease says until when a worker holds an attempt. The claim is stored, but its end lives in memory only.
+type lease struct {
+	attempt
+	worker  string
+	request uint64
+	until   machine.Time
+	revoked bool
+
+	earlier, later *lease
+}
+
+// leases keeps leases in the order of their ends, which is that of their renewals since all are equally long.
+type leases struct {
+	bySlot           map[slot]*lease
+	byRequest        map[uint64]*claims
+	earliest, latest *lease
+}
+
+// claims is what one work call claimed.
+type claims struct {
+	attempts []attempt
+	held     int
+}
+
+func (ls *leases) first() *lease { return ls.earliest }
+
+func (ls *leases) add(l *lease) {
+	if ls.bySlot == nil {
+		ls.bySlot, ls.byRequest = map[slot]*lease{}, map[uint64]*claims{}
+	}
+	ls.bySlot[l.slot] = l
+	ls.link(l)
+	if l.request == 0 {
+		return
+	}
+	group := ls.byRequest[l.request]
+	if group == nil {
+		group = &claims{}
+		ls.byRequest[l.request] = group
+	}
+	group.attempts = append(group.attempts, l.attempt)
+	group.held++
+}
+
+func (ls *leases) remove(s slot) {
+	l := ls.bySlot[s]
+	if l == nil {
+		return
+	}
+	delete(ls.bySlot, s)
+	ls.unlink(l)
+	if group := ls.byRequest[l.request]; group != nil {
+		if group.held--; group.held == 0 {
+			delete(ls.byRequest, l.request)
+		}
+	}
+}
+
+func (ls *leases) find(a attempt) *lease {
+	if l := ls.bySlot[a.slot]; l != nil && l.claim == a.claim {
+		return l
+	}
+	return nil
+}
+
+func (ls *leases) renew(a attempt, until machine.Time) bool {
+	l := ls.find(a)
+	if l == nil || l.revoked {
+		return false
+	}
+	l.until = until
+	ls.unlink(l)
+	ls.link(l)
+	return true
+}
+
+func (ls *leases) extend(by machine.Time) {
+	for l := ls.earliest; l != nil; l = l.later {
+		l.until += by
+	}
+}
+
+// ofRequest lists the attempts that a work call claimed and that are still held.
+func (ls *leases) ofRequest(request uint64) []attempt {
+	group := ls.byRequest[request]
+	if group == nil {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(group.attempts), func(a attempt) bool { return ls.find(a) == nil })
+}
+
+func (ls *leases) link(l *lease) {
+	l.earlier, l.later = ls.latest, nil
+	if ls.latest != nil {
+		ls.latest.later = l
+	} else {
+		ls.earliest = l
+	}
+	ls.latest = l
+}
+
+func (ls *leases) unlink(l *lease) {
+	if l.later != nil {
+		l.later.earlier = l.earlier
+	} else {
+		ls.latest = l.earlier
+	}
+	if l.earlier != nil {
+		l.earlier.later = l.later
+	} else {
+		ls.earliest = l.later
+	}
+}
+
+func (c *Core) leaseEnd() machine.Time { return c.now.Add(c.config.Lease) }
+
+func (c *Core) revoke(s slot) {
+	if l := c.leases.bySlot[s]; l != nil {
+		l.revoked = true
+		c.noteLoss(l)
+	}
+}
+
+func (c *Core) lapseLeases() {
+	var lapsed []*lease
+	var ids []protocol.RunID
+	for l := c.leases.first(); l != nil && l.until <= c.now && len(lapsed) < c.config.PageSize; l = l.later {
+		lapsed, ids = append(lapsed, l), append(ids, l.run)
+	}
+	c.load(ids)
+	for _, l := range lapsed {
+		if c.err != nil || c.leases.find(l.attempt) == nil {
+			continue
+		}
+		c.leases.remove(l.slot)
+		if !l.revoked {
+			c.noteLoss(l)
+		}
+		if run, err := c.run(l.run); err == nil {
+			c.begin(run, "").Lapse(l.node)
+			c.end(run)
+		}
+	}
+}

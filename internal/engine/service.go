@@ -1,0 +1,102 @@
+package engine
+
+import (
+	"context"
+	"time"
+
+	"github.com/segno-flow/segno/protocol"
+)
+
+var _ protocol.Service = (*Engine)(nil)
+
+// Deploy implements [protocol.Service].
+func (e *Engine) Deploy(ctx context.Context, req protocol.DeployRequest) (*protocol.Deployment, error) {
+	return e.DeployAt(ctx, time.Now(), req)
+}
+
+// Start implements [protocol.Service].
+func (e *Engine) Start(ctx context.Context, req protocol.StartRequest) (*protocol.Run, error) {
+	call, err := StartCall(req, protocol.Actor(ctx))
+	if err != nil {
+		return nil, err
+	}
+	deadline := time.Now().Add(min(req.Wait, protocol.MaxWait))
+	if run, err := e.command(ctx, call, min(req.Wait, protocol.MaxWait)); run != nil || err != nil {
+		return run, err
+	}
+	// The run is committed, so the caller must learn its id even if the wait can't go on.
+	if run, err := e.Run(ctx, call.ID(), time.Until(deadline)); err == nil {
+		return run, nil
+	}
+	if run, err := e.View(ctx, call.ID()); err == nil {
+		return run, nil
+	}
+	return &protocol.Run{RunSummary: call.started, Input: req.Input, Tasks: map[string]protocol.Task{}}, nil
+}
+
+// Run implements [protocol.Service].
+func (e *Engine) Run(ctx context.Context, id protocol.RunID, wait time.Duration) (*protocol.Run, error) {
+	for deadline := time.Now().Add(min(wait, protocol.MaxWait)); wait > 0; wait = time.Until(deadline) {
+		if run, err := e.command(ctx, WatchCall(id), min(wait, protocol.MaxWait)); run != nil || err != nil {
+			return run, err
+		}
+	}
+	return e.View(ctx, id)
+}
+
+func (e *Engine) command(ctx context.Context, call *RunCall, wait time.Duration) (*protocol.Run, error) {
+	if err := e.perform(ctx, call, wait); err != nil {
+		return nil, err
+	}
+	return call.Result()
+}
+
+// Complete implements [protocol.Service].
+func (e *Engine) Complete(ctx context.Context, req protocol.CompleteRequest) (*protocol.Run, error) {
+	call, err := CompleteCall(req, protocol.Actor(ctx))
+	if err != nil {
+		return nil, err
+	}
+	return e.command(ctx, call, 0)
+}
+
+// Reset implements [protocol.Service].
+func (e *Engine) Reset(ctx context.Context, req protocol.ResetRequest) (*protocol.Run, error) {
+	call, err := ResetCall(req, protocol.Actor(ctx))
+	if err != nil {
+		return nil, err
+	}
+	return e.command(ctx, call, 0)
+}
+
+// Resume implements [protocol.Service].
+func (e *Engine) Resume(ctx context.Context, id protocol.RunID) (*protocol.Run, error) {
+	return e.command(ctx, ResumeCall(id, protocol.Actor(ctx)), 0)
+}
+
+// Cancel implements [protocol.Service].
+func (e *Engine) Cancel(ctx context.Context, id protocol.RunID) (*protocol.Run, error) {
+	return e.command(ctx, CancelCall(id, protocol.Actor(ctx)), 0)
+}
+
+// Retry implements [protocol.Service].
+func (e *Engine) Retry(ctx context.Context, id protocol.RunID) (*protocol.Run, error) {
+	return e.command(ctx, RetryCall(id, protocol.Actor(ctx)), 0)
+}
+
+// Skip implements [protocol.Service].
+func (e *Engine) Skip(ctx context.Context, id protocol.RunID, task string) (*protocol.Run, error) {
+	return e.command(ctx, SkipCall(id, task, protocol.Actor(ctx)), 0)
+}
+
+// Work implements [protocol.Service].
+func (e *Engine) Work(ctx context.Context, req protocol.WorkRequest) (*protocol.WorkResponse, error) {
+	call, err := e.core.WorkCall(req)
+	if err != nil {
+		return nil, err
+	}
+	if err := e.perform(ctx, call, min(time.Duration(req.Wait), e.core.MaxWait())); err != nil {
+		return nil, err
+	}
+	return call.Result()
+}

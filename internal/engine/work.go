@@ -1,0 +1,144 @@
+package engine
+
+import (
+	"container/list"
+	"hash/fnv"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/segno-flow/segno/internal/machine"
+	"github.com/segno-flow/segno/protocol"
+)
+
+// WorkCall is a worker's call.
+type WorkCall struct {
+	call
+	core    *Core
+	worker  string
+	request uint64 // 0 if it can't be repeated
+	queues  []string
+	max     int
+	waits   bool
+	results []report
+	renew   []report
+	places  []*list.Element // in each of its queues, while parked
+
+	tasks    []protocol.Claim
+	attempts []attempt // of tasks
+	bytes    int
+	stale    []string
+	lost     []attempt // that it didn't ask about
+}
+
+// report is a token from a worker, with its result if it has one.
+type report struct {
+	attempt
+	token  string
+	result machine.Result
+}
+
+// WorkCall makes a worker's call. If req.Wait is set, the call waits for tasks until it is withdrawn.
+func (c *Core) WorkCall(req protocol.WorkRequest) (*WorkCall, error) {
+	if err := CheckWork(&req); err != nil {
+		return nil, err
+	}
+	w := &WorkCall{
+		call: newCall(), core: c, worker: req.Worker, request: requestHash(&req), queues: req.Queues,
+		max: min(req.Max, protocol.MaxClaims), waits: req.Wait > 0 && req.Max > 0,
+		results: make([]report, 0, len(req.Results)), renew: make([]report, 0, len(req.Renew)),
+	}
+	w.runs = make([]protocol.RunID, 0, len(req.Results))
+	mac := c.signer.take()
+	defer c.signer.giveBack(mac)
+	for _, result := range req.Results {
+		if a, ok := mac.verify(result.Token); ok {
+			w.results, w.runs = append(w.results, report{a, result.Token, judge(result)}), append(w.runs, a.run)
+			w.size += len(result.Output)
+		} else {
+			w.stale = append(w.stale, result.Token)
+		}
+	}
+	for _, token := range req.Renew {
+		if a, ok := mac.verify(token); ok {
+			w.renew = append(w.renew, report{attempt: a, token: token})
+		} else {
+			w.stale = append(w.stale, token)
+		}
+	}
+	return w, nil
+}
+
+func requestHash(req *protocol.WorkRequest) uint64 {
+	if req.Request == "" {
+		return 0
+	}
+	hash := fnv.New64a()
+	_, _ = io.WriteString(hash, req.Worker+"\x00"+req.Request)
+	return max(hash.Sum64(), 1)
+}
+
+func judge(result protocol.Result) machine.Result {
+	if result.Error != nil {
+		return machine.Result{Error: clipped(result.Error)}
+	}
+	if err := checkPayload("the output", result.Output); err != nil {
+		return machine.Result{Error: &protocol.Failure{Code: protocol.CodeInvalidOutput, Message: err.Error()}, Unusable: true}
+	}
+	return machine.Result{Output: result.Output}
+}
+
+// Result returns the answer.
+func (w *WorkCall) Result() (*protocol.WorkResponse, error) {
+	if w.err != nil {
+		return nil, w.err
+	}
+	mac := w.core.signer.take()
+	defer w.core.signer.giveBack(mac)
+	for i, a := range w.attempts {
+		w.tasks[i].Token, w.tasks[i].Lease = mac.sign(a), protocol.Duration(w.core.config.Lease)
+	}
+	stale := w.stale
+	for _, a := range w.lost {
+		stale = append(stale, mac.sign(a))
+	}
+	slices.Sort(stale)
+	return &protocol.WorkResponse{Tasks: w.tasks, Stale: slices.Compact(stale)}, nil
+}
+
+// MaxWait returns how long a work call may wait, which leaves its worker time to renew.
+func (c *Core) MaxWait() time.Duration { return c.config.Lease / 3 }
+
+func (w *WorkCall) apply(c *Core) {
+	foreign := func(r report) bool { return !c.shards.Has(r.run) }
+	if slices.ContainsFunc(w.results, foreign) || slices.ContainsFunc(w.renew, foreign) {
+		w.err = ErrNotOwner
+		c.answer(w)
+		return
+	}
+	for i := range w.results {
+		if r := &w.results[i]; !c.report(r, w.worker) {
+			w.stale = append(w.stale, r.token)
+		}
+	}
+	for _, r := range w.renew {
+		reported := func(other report) bool { return other.attempt == r.attempt }
+		if !c.leases.renew(r.attempt, c.leaseEnd()) && !slices.ContainsFunc(w.results, reported) {
+			w.stale = append(w.stale, r.token)
+		}
+	}
+	c.polls = append(c.polls, w)
+}
+
+func (c *Core) report(r *report, worker string) bool {
+	run, err := c.run(r.run)
+	if err != nil {
+		return false
+	}
+	taken := c.begin(run, worker).Report(machine.Attempt{Node: r.node, Claim: r.claim}, r.result)
+	c.end(run)
+	if taken && len(c.workers) > 0 {
+		c.forgetLoss(worker, r.attempt)
+	}
+	return taken
+}
