@@ -24,6 +24,7 @@ func makePlan(f *Flow, badExpression func(*Expression, error)) *planner {
 	for i := range f.Tasks {
 		b.tasks[f.Tasks[i].Name] = &f.Tasks[i]
 	}
+	b.Nodes = make([]Node, 0, 2*len(f.Tasks)+2)
 	start := b.add(Node{})
 	b.End = b.add(Node{After: []NodeID{b.chain(f.Chain, start)}})
 	for i := range f.Tasks {

@@ -39,6 +39,7 @@ func (p *proposal) step(dot string, count, depth int) {
 		p.open(dot + "next(")
 		if p.placed += count; count == 1 {
 			p.write(task(first) + ",")
+			p.afterTask = true
 		} else {
 			p.write("skip,")
 		}
@@ -50,10 +51,14 @@ func (p *proposal) step(dot string, count, depth int) {
 		p.end()
 	default:
 		p.open(dot + "parallel(")
-		for _, share := range p.split(count, 2+p.IntN(2)) {
+		shares := p.split(count, 2+p.IntN(2))
+		outer := p.beside
+		for _, share := range shares {
+			p.beside = [2]int{p.placed + share, first + count}
 			p.chain(share, depth+1, p.chance(10))
 			p.end()
 		}
+		p.beside, p.afterTask = outer, false
 	}
 	p.dependencies(first)
 	p.close()
@@ -68,9 +73,14 @@ func (p *proposal) split(count, ways int) []int {
 }
 
 func (p *proposal) decision(dot string, count, depth int) {
-	start, read := dot+"decisionBranch(", p.near(p.placed)
-	ways := line{start, start + "on = `" + read + ".outcome`,", start + "on = `" + read + "?.outcome ?? \"A\"`,", start + "on = `\"B\"`,"}
-	p.open(ways[p.IntN(2):]...)
+	start, read := dot+"decisionBranch(", task(p.near(p.placed))
+	ways := line{start + "on = `" + read + "?.outcome ?? \"A\"`,", start + "on = `\"B\"`,"}
+	if p.afterTask && p.chance(75) || p.chance(8) {
+		ways = append(line{start}, ways...)
+	} else if p.chance(20) {
+		ways = append(line{start + "on = `" + read + ".outcome`,"}, ways...)
+	}
+	p.open(ways...)
 	labels := []string{"A", "B", "else"}
 	switch p.IntN(8) {
 	case 0, 1:
@@ -94,19 +104,22 @@ func (p *proposal) guard(first, count, depth int) {
 		p.timed[i] = true
 	}
 	p.open("." + kind + "(")
+	p.afterTask = false
 	p.chain(count, depth+1, true)
 	p.close()
 }
 
 // dependencies sometimes gives a dependsOn to the step whose tasks start at first.
 func (p *proposal) dependencies(first int) {
-	if !p.chance(35) {
+	if !p.chance(30) || first == 0 && p.beside[0] == p.beside[1] {
 		return
 	}
-	target := p.near(first)
-	if later := len(p.kinds) - p.placed; later > 0 && p.indent > 1 && p.chance(40) {
-		target = task(p.placed + p.IntN(min(later, 3)))
+	target := task(p.near(first))
+	if from, to := p.beside[0], p.beside[1]; from < to && (first == 0 || p.chance(50)) {
+		target = task(from + p.IntN(to-from))
 	}
-	ways := line{"dependsOn = [" + target + ", " + p.near(first) + "],", "dependsOn = " + target + ",", ""}
-	p.write(ways[min(p.IntN(4), 1):]...)
+	if p.chance(25) {
+		target = "[" + target + ", " + task(p.near(first)) + "]"
+	}
+	p.write("dependsOn = "+target+",", "")
 }

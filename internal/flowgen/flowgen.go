@@ -29,8 +29,10 @@ func Source(rng *rand.Rand) string {
 		if !refused {
 			return source
 		}
-		if !retreat(lines, problems) {
+		if changed, again := retreat(lines, problems); !changed {
 			panic(fmt.Sprintf("flowgen: the checks refuse a flow that has nothing left to take back:\n%s\n%v", source, err))
+		} else if !again {
+			return join(lines)
 		}
 	}
 }
@@ -49,20 +51,22 @@ func join(lines []line) string {
 	return text.String()
 }
 
-// retreat moves each refused line on to its next text, and reports whether any had one.
-func retreat(lines []line, problems flow.Problems) bool {
+// retreat moves each refused line on to its next text. It reports whether any had one, and whether the flow must
+// be checked again, which only a change to the chain calls for.
+func retreat(lines []line, problems flow.Problems) (changed, again bool) {
 	refused := map[int]bool{}
 	for _, p := range problems {
 		refused[p.Pos.Line] = true
 	}
-	number, changed := 0, false
+	number := 0
 	for i, l := range lines {
 		if l[0] == "" {
 			continue
 		}
 		if number++; refused[number] && len(l) > 1 {
 			lines[i], changed = l[1:], true
+			again = again || strings.Contains(l[0], "dependsOn") || strings.Contains(l[0], "decisionBranch")
 		}
 	}
-	return changed
+	return changed, again
 }

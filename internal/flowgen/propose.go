@@ -3,7 +3,6 @@ package flowgen
 import (
 	"fmt"
 	"math/rand/v2"
-	"slices"
 	"strings"
 )
 
@@ -16,6 +15,9 @@ type proposal struct {
 	placed int
 	timed  []bool // the task stands under onTimeout
 	indent int
+
+	beside [2]int // the range of tasks in the later lanes of the parallel step that is being written
+	afterTask bool // the step before probably has an outcome
 
 	compensators int
 }
@@ -73,11 +75,11 @@ func task(i int) string { return fmt.Sprint("t", i) }
 func (p *proposal) anyTask() string { return task(p.IntN(len(p.kinds))) }
 
 // near picks a task that is mostly a little before the given one, and sometimes anywhere.
-func (p *proposal) near(i int) string {
-	if i == 0 || p.chance(15) {
-		return p.anyTask()
+func (p *proposal) near(i int) int {
+	if i == 0 || p.chance(8) {
+		return p.IntN(len(p.kinds))
 	}
-	return task(i - 1 - p.IntN(min(i, 4)))
+	return i - 1 - p.IntN(min(i, 4))
 }
 
 func (p *proposal) head(name, kind string) {
@@ -114,16 +116,20 @@ func (p *proposal) declare(i int) {
 	p.close()
 }
 
-// reading gives ever more careful ways to read a task, the last of which is not to.
-func (p *proposal) reading(format, name string) line {
-	sure, careful := name+".n + 1", name+"?.n"
+// reading gives a bold way to read a task, then one that always passes.
+func (p *proposal) reading(format string, read int) line {
+	name := task(read)
+	bold, careful := name+".n + 1", name+"?.n"
 	switch p.IntN(4) {
 	case 0:
-		sure = careful
+		bold = careful
 	case 1:
-		sure = fmt.Sprintf("%s.n, error: errors.%s?.code", name, p.anyTask())
+		bold = fmt.Sprintf("%s.n, error: errors.%s?.code", name, p.anyTask())
 	}
-	return slices.Compact(line{fmt.Sprintf(format, "{n: "+sure+"}"), fmt.Sprintf(format, "{n: "+careful+"}"), ""})
+	if p.kinds[read] == "async" {
+		careful = "errors." + name + "?.code"
+	}
+	return line{fmt.Sprintf(format, "{n: "+bold+"}"), fmt.Sprintf(format, "{n: "+careful+"}")}
 }
 
 func (p *proposal) declareCompensator(i int) {
@@ -144,7 +150,7 @@ func (p *proposal) configure() {
 		from := 1 + p.IntN(count-1)
 		to := task(p.IntN(from))
 		if p.chance(30) {
-			to = "[" + to + ", " + p.near(from) + "]"
+			to = "[" + to + ", " + task(p.near(from)) + "]"
 		}
 		p.write(fmt.Sprintf("configureResetTasks(fromTask = %s, toTask = %s)", task(from), to), "")
 	}
@@ -152,6 +158,6 @@ func (p *proposal) configure() {
 		p.write("configureNonResettableTasks(" + p.anyTask() + ")")
 	}
 	if p.chance(35) {
-		p.write(p.reading("configureOutput(`%s`)", p.anyTask())...)
+		p.write(p.reading("configureOutput(`%s`)", p.IntN(count))...)
 	}
 }

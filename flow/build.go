@@ -1,0 +1,115 @@
+package flow
+
+import (
+	"slices"
+	"time"
+)
+
+// New starts a flow that is written in Go. Like a parsed one, it is judged by [Compile], not on the way.
+func New(name string) *Flow { return &Flow{Name: name} }
+
+// Run sets the flow's chain.
+func (f *Flow) Run(chain Steps) *Flow {
+	f.Chain = chain.steps()
+	return f
+}
+
+// ConfigureCheckpoints makes tasks checkpoints: once one is done, a resume repeats nothing before it.
+func (f *Flow) ConfigureCheckpoints(tasks ...Task) *Flow {
+	f.Checkpoints = append(f.Checkpoints, refs(tasks)...)
+	return f
+}
+
+// ConfigureResetTasks lets a customer go back to any of to while from is open.
+func (f *Flow) ConfigureResetTasks(from Task, to ...Task) *Flow {
+	f.Resets = append(f.Resets, ResetRule{From: []Ref{{Name: from.Name}}, To: refs(to)})
+	return f
+}
+
+// ConfigureNonResettableTasks makes tasks keep their state through a reset.
+func (f *Flow) ConfigureNonResettableTasks(tasks ...Task) *Flow {
+	f.NonResettable = append(f.NonResettable, refs(tasks)...)
+	return f
+}
+
+// ConfigureOutput sets the expression that gives a run's output.
+func (f *Flow) ConfigureOutput(expression string) *Flow {
+	f.Output = &Expression{Source: expression}
+	return f
+}
+
+func refs(tasks []Task) []Ref { return convert(tasks, func(t *Task) Ref { return Ref{Name: t.Name} }) }
+
+// Customer declares a task that a person does.
+func (f *Flow) Customer(name string, options ...Option) Task {
+	return f.declare(Task{Name: name, Kind: KindCustomer}, options)
+}
+
+// Sync declares a task that calls a service, such as "POST risk/scores".
+func (f *Flow) Sync(name, call string, options ...Option) Task {
+	return f.declare(Task{Name: name, Kind: KindSync, Call: splitCall(call)}, options)
+}
+
+// Worker declares a task that a worker pulls from a queue.
+func (f *Flow) Worker(name string, options ...Option) Task {
+	return f.declare(Task{Name: name, Kind: KindWorker}, options)
+}
+
+// Async declares a worker's task that the chain doesn't wait for.
+func (f *Flow) Async(name string, options ...Option) Task {
+	return f.declare(Task{Name: name, Kind: KindAsync}, options)
+}
+
+// declare returns a copy, which stands for the task in chains and rules.
+func (f *Flow) declare(t Task, options []Option) Task {
+	for _, set := range options {
+		set(&t)
+	}
+	f.Tasks = append(f.Tasks, t)
+	return t
+}
+
+// Option is an option of a task. Each means what it does in flow text.
+type Option func(*Task)
+
+// Title is what people see of a task.
+func Title(title string) Option { return func(t *Task) { t.Title = title } }
+
+// Queue is where workers find a task.
+func Queue(name string) Option { return func(t *Task) { t.Queue = name } }
+
+// Role gives a customer task to the staff who have that role.
+func Role(name string) Option { return func(t *Task) { t.Role = name } }
+
+// Input is the expression that gives a task's input.
+func Input(expression string) Option {
+	return func(t *Task) { t.Input = &Expression{Source: expression} }
+}
+
+// Timeout limits a task from its opening, across all attempts.
+func Timeout(d time.Duration) Option { return func(t *Task) { t.Timeout = d } }
+
+// AttemptTimeout limits one HTTP call of a sync task.
+func AttemptTimeout(d time.Duration) Option { return func(t *Task) { t.AttemptTimeout = d } }
+
+// Retries is how many attempts may follow the first.
+func Retries(count int) Option { return func(t *Task) { t.Retries = &count } }
+
+// Backoff is the pause before the first retry. Zero is taken as a millisecond.
+func Backoff(d time.Duration) Option {
+	if d == 0 {
+		d = time.Millisecond
+	}
+	return func(t *Task) { t.Backoff = d }
+}
+
+// Compensate names the task that undoes this one.
+func Compensate(by Task) Option { return func(t *Task) { t.Compensate = &Ref{Name: by.Name} } }
+
+// RerunOnResume runs a done task again when the customer comes back.
+func RerunOnResume() Option { return func(t *Task) { t.Rerun = true } }
+
+// Fields gives a customer task a form.
+func Fields(fields ...Field) Option {
+	return func(t *Task) { t.Form = &Form{Fields: slices.Clone(fields)} }
+}
