@@ -58,8 +58,11 @@ func segnoRun(ctx context.Context, service protocol.Service, input payload) (out
 	if err != nil {
 		return output, err
 	}
+	if run.Error != nil {
+		return output, fmt.Errorf("the run with id %v is %s: %w", run.ID, run.Status, run.Error)
+	}
 	if run.Status != protocol.Completed {
-		return output, fmt.Errorf("the run with id %v is %s, with error %v", run.ID, run.Status, run.Error)
+		return output, fmt.Errorf("the run with id %v is %s, not completed", run.ID, run.Status)
 	}
 	err = json.Unmarshal(run.Output, &output)
 	return output, err
