@@ -106,9 +106,10 @@ func questions(run *protocol.Run) string {
 		rows.addIfSet("  shows", shorten(compact(task.Input)))
 		rows.addIfSet("  earlier answer", shorten(compact(task.Previous)))
 		formOf(task).addFields(&rows, "  field ")
-		if task.Title != "" || len(rows) > 0 {
-			sections = append(sections, Line(joinSet(": ", action.Task, task.Title))+"\n"+rows.String())
+		if len(task.Form) == 0 {
+			rows.add("  no form", "--output takes any JSON, and is null if left out")
 		}
+		sections = append(sections, Line(joinSet(": ", action.Task, task.Title))+"\n"+rows.String())
 	}
 	return joinSet("\n", sections...)
 }
