@@ -25,15 +25,15 @@ func Read(path string, into any) error {
 	if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 		return nil
 	} else if err != nil {
-		return locate(path, err)
+		return locate(path, text, err)
 	}
 	if err := decoder.Decode(&further); !errors.Is(err, io.EOF) {
 		return fmt.Errorf("%s holds more than one document: remove the --- between them", path)
 	}
 	if err := checkShape(document.Content[0], reflect.TypeOf(into).Elem(), "the file"); err != nil {
-		return locate(path, err)
+		return locate(path, text, err)
 	}
-	return locate(path, document.Decode(into))
+	return locate(path, text, document.Decode(into))
 }
 
 func readBounded(path string) ([]byte, error) {
@@ -55,12 +55,26 @@ func Errorf(node *yaml.Node, format string, args ...any) error {
 	return &yaml.LoadErrors{Errors: []*yaml.LoadError{fault}}
 }
 
-func locate(path string, err error) error {
+func locate(path string, text []byte, err error) error {
 	if err == nil {
 		return nil
 	}
 	if fault, ok := errors.AsType[*yaml.LoadError](err); ok && fault.Mark.Line > 0 {
-		return fmt.Errorf("%s:%d:%d: %s", path, fault.Mark.Line, fault.Mark.Column, fault.Message)
+		return fmt.Errorf("%s:%d:%d: %s%s", path, fault.Mark.Line, fault.Mark.Column, fault.Message, invisibleCause(text, fault.Mark.Line))
 	}
 	return fmt.Errorf("%s: %w", path, err)
+}
+
+// invisibleCause points out what looks like a space in an editor, on the faulty line or the one before.
+func invisibleCause(text []byte, line int) string {
+	lines := bytes.Split(text, []byte("\n"))
+	for _, near := range lines[min(max(line-2, 0), len(lines)):min(line, len(lines))] {
+		if bytes.HasPrefix(bytes.TrimLeft(near, " "), []byte("\t")) {
+			return "; indent with spaces, not tabs"
+		}
+		if bytes.ContainsRune(near, '\u00A0') {
+			return "; there is a no-break space here, where YAML needs a plain one"
+		}
+	}
+	return ""
 }

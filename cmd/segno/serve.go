@@ -1,0 +1,85 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/segno-flow/segno/client"
+	"github.com/segno-flow/segno/internal/dispatch"
+	"github.com/segno-flow/segno/internal/server"
+)
+
+type serveCommand struct {
+	DB      string        `name:"db" placeholder:"FILE" help:"The store (default: segno.db)."`
+	Listen  string        `placeholder:"ADDR" help:"Where to serve the API (default: 127.0.0.1:7420). Port 0 picks a free one."`
+	Service []string      `placeholder:"NAME=URL" sep:"none" help:"A service that flows may call. Repeat it for each."`
+	Lease   time.Duration `placeholder:"30s" help:"How long a claim lasts unless its worker renews it."`
+	Config  string        `placeholder:"FILE" help:"A YAML file with db, listen, lease, services and flows. Flags win over it."`
+	Flows   []string      `arg:"" optional:"" name:"flow" help:"Flow files and folders to deploy at the start."`
+}
+
+func (*serveCommand) Help() string {
+	return `The admin token is SEGNO_TOKEN, or else is made at first start and kept beside the store, where your own local commands find it.
+
+Example:
+
+  segno serve --service risk=http://127.0.0.1:8080 flows/`
+}
+
+func (c *serveCommand) Run(ctx context.Context) (err error) {
+	settings, err := c.settings()
+	if err != nil {
+		return err
+	}
+	log := slog.New(slog.NewTextHandler(os.Stderr, nil))
+	s, err := server.Open(ctx, settings.DB, server.Config{Services: settings.Services, Lease: settings.Lease, Log: log})
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, s.Close()) }()
+
+	deployed, err := client.DeployFiles(ctx, s.Service(), settings.Flows...)
+	for _, flow := range deployed {
+		log.Info("serving a flow", "flow", flow.Name, "version", flow.Version, "new", flow.Created)
+	}
+	if err != nil {
+		return err
+	}
+	url, err := s.Listen(settings.Listen)
+	if err != nil {
+		return err
+	}
+	log.Info("listening", "url", url)
+	<-ctx.Done()
+	log.Info("stopping")
+	return nil
+}
+
+// settings lays the flags over the file, and that over the defaults.
+func (c *serveCommand) settings() (settings server.Settings, err error) {
+	settings.Services = map[string]dispatch.Service{}
+	if c.Config != "" {
+		if settings, err = server.ReadSettings(c.Config); err != nil {
+			return settings, err
+		}
+	}
+	for _, flag := range c.Service {
+		name, url, ok := strings.Cut(flag, "=")
+		if !ok {
+			return settings, usageError{errors.New("--service takes NAME=URL, like risk=http://127.0.0.1:8080")}
+		}
+		service := settings.Services[name]
+		service.URL = url
+		settings.Services[name] = service
+	}
+	settings.DB = cmp.Or(c.DB, settings.DB, "segno.db")
+	settings.Listen = cmp.Or(c.Listen, settings.Listen, strings.TrimPrefix(client.DefaultURL, "http://"))
+	settings.Lease = cmp.Or(c.Lease, settings.Lease)
+	settings.Flows = append(settings.Flows, c.Flows...)
+	return settings, nil
+}

@@ -1,0 +1,97 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/segno-flow/segno/internal/auth"
+	"github.com/segno-flow/segno/internal/engine"
+)
+
+// There is no timeout for a whole exchange, since answers may wait. The API gives large bodies longer.
+const (
+	headerTimeout   = 10 * time.Second
+	readTimeout     = 30 * time.Second
+	idleTimeout     = 2 * time.Minute
+	shutdownTimeout = 5 * time.Second
+	maxHeaderBytes  = 64 << 10
+)
+
+// listener serves the API at one address.
+type listener struct {
+	http     *http.Server
+	withdraw func()   // ends local clients' way to the token
+	unused   sync.Map // of connections that have yet to bring a request
+}
+
+// Listen serves the API at an address until Close, and returns its URL.
+func (s *Server) Listen(address string) (url string, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.stopping.Load() {
+		return "", engine.ErrClosed
+	}
+	socket, err := net.Listen("tcp", address)
+	if err != nil {
+		return "", fmt.Errorf("%w; choose another address, like 127.0.0.1:7421", err)
+	}
+	l := &listener{withdraw: s.announce(socket.Addr().(*net.TCPAddr))}
+	l.http = &http.Server{
+		Handler: s.handler, ConnState: l.track, ErrorLog: slog.NewLogLogger(s.log.Handler(), slog.LevelWarn),
+		ReadHeaderTimeout: headerTimeout, ReadTimeout: readTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: maxHeaderBytes,
+	}
+	l.http.RegisterOnShutdown(l.closeUnused)
+	s.listeners = append(s.listeners, l)
+	go func() {
+		if err := l.http.Serve(socket); !errors.Is(err, http.ErrServerClosed) {
+			s.log.Error("the server has stopped listening", "address", address, "error", err)
+		}
+	}()
+	return "http://" + socket.Addr().String(), nil
+}
+
+func (s *Server) announce(addr *net.TCPAddr) (withdraw func()) {
+	if !addr.IP.IsLoopback() {
+		s.log.Warn("listening beyond loopback with plain HTTP: put a proxy with TLS in front", "address", addr)
+	}
+	if s.tokenFile == "" {
+		return func() {}
+	}
+	withdraw, err := auth.Announce(addr.AddrPort(), s.tokenFile)
+	if err != nil {
+		s.log.Warn("local clients won't find the token by themselves: set SEGNO_TOKEN to what the file holds",
+			"file", s.tokenFile, "error", err)
+		return func() {}
+	}
+	return withdraw
+}
+
+func (l *listener) track(conn net.Conn, state http.ConnState) {
+	if state == http.StateNew {
+		l.unused.Store(conn, nil)
+	} else if state != http.StateIdle {
+		l.unused.Delete(conn)
+	}
+}
+
+// closeUnused spares Shutdown the five seconds that it would wait for clients' spare connections.
+func (l *listener) closeUnused() {
+	for conn := range l.unused.Range {
+		_ = conn.(net.Conn).Close()
+	}
+}
+
+func (l *listener) close() {
+	ctx, cancel := context.WithTimeout(context.Background(), shutdownTimeout)
+	defer cancel()
+	l.withdraw() // first, since the next server may announce itself as soon as the address is free
+	if l.http.Shutdown(ctx) != nil {
+		_ = l.http.Close() // only stalled clients are left
+	}
+}

@@ -1,0 +1,107 @@
+// Package servertest gives tests a real server on a temporary store.
+package servertest
+
+import (
+	"log/slog"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/segno-flow/segno/client"
+	"github.com/segno-flow/segno/internal/server"
+	"github.com/segno-flow/segno/protocol"
+)
+
+// Token is the admin token of every such server.
+const Token = "token-for-tests"
+
+// Patience is how long a test waits for what should happen at once.
+const Patience = 20 * time.Second
+
+// Server is open until its test ends. Its methods fail the test on an error.
+type Server struct {
+	*server.Server
+	URL string
+	t   testing.TB
+}
+
+// Start starts a server on a free loopback port, and deploys flows to it.
+func Start(t testing.TB, config server.Config, flows ...string) *Server {
+	t.Helper()
+	config.Token, config.Log = Token, slog.New(slog.DiscardHandler)
+	opened, err := server.Open(t.Context(), filepath.Join(t.TempDir(), "segno.db"), config)
+	check(t, err)
+	t.Cleanup(func() { check(t, opened.Close()) })
+	s := &Server{Server: opened, t: t}
+	s.URL, err = opened.Listen("127.0.0.1:0")
+	check(t, err)
+	for _, source := range flows {
+		_, err := s.Service().Deploy(t.Context(), protocol.DeployRequest{Source: source})
+		check(t, err)
+	}
+	return s
+}
+
+// Client returns a client of the given addresses.
+func Client(t testing.TB, url string) *client.Client {
+	t.Helper()
+	c, err := client.New(client.Options{URL: url, Token: Token})
+	check(t, err)
+	t.Cleanup(func() { _ = c.Close() })
+	return c
+}
+
+// Begin starts a run.
+func (s *Server) Begin(flow, input string) protocol.RunID {
+	s.t.Helper()
+	req := protocol.StartRequest{Flow: flow}
+	if input != "" {
+		req.Input = protocol.JSON(input)
+	}
+	run, err := s.Service().Start(s.t.Context(), req)
+	check(s.t, err)
+	return run.ID
+}
+
+// Ends waits for a run to end with the given status.
+func (s *Server) Ends(id protocol.RunID, status protocol.RunStatus) *protocol.Run {
+	s.t.Helper()
+	run, err := s.Service().Run(s.t.Context(), id, Patience)
+	check(s.t, err)
+	if run.Status != status {
+		s.t.Fatalf("the run is %s, not %s; its error is %+v, and its tasks are %+v", run.Status, status, run.Error, run.Tasks)
+	}
+	return run
+}
+
+// Events returns a run's events of one type.
+func (s *Server) Events(id protocol.RunID, of protocol.EventType) (events []protocol.Event) {
+	s.t.Helper()
+	history, err := s.Service().History(s.t.Context(), protocol.HistoryRequest{Run: id})
+	check(s.t, err)
+	for _, event := range history.Events {
+		if event.Type == of {
+			events = append(events, event)
+		}
+	}
+	return events
+}
+
+// Await receives from a channel, or fails the test.
+func Await[T any](t testing.TB, what string, from <-chan T) T {
+	t.Helper()
+	select {
+	case value := <-from:
+		return value
+	case <-time.After(Patience):
+		t.Fatalf("waited in vain for %s", what)
+		panic("unreachable")
+	}
+}
+
+func check(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}

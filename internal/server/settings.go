@@ -1,0 +1,86 @@
+package server
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"time"
+
+	"go.yaml.in/yaml/v4"
+
+	"github.com/segno-flow/segno/internal/dispatch"
+	"github.com/segno-flow/segno/internal/yamlfile"
+)
+
+// Settings are what a configuration file says.
+type Settings struct {
+	DB, Listen string
+	Lease      time.Duration
+	Services   map[string]dispatch.Service
+	Flows      []string
+}
+
+type settingsFile struct {
+	DB       expanded      `yaml:"db"`
+	Listen   expanded      `yaml:"listen"`
+	Lease    time.Duration `yaml:"lease"`
+	Flows    []expanded    `yaml:"flows"`
+	Services map[string]struct {
+		URL         expanded            `yaml:"url"`
+		Headers     map[string]expanded `yaml:"headers"`
+		Concurrency int                 `yaml:"concurrency"`
+	} `yaml:"services"`
+}
+
+// ReadSettings reads a configuration file. Paths in it start from its folder.
+func ReadSettings(path string) (Settings, error) {
+	var file settingsFile
+	if err := yamlfile.Read(path, &file); err != nil {
+		return Settings{}, err
+	}
+	folder := filepath.Dir(path)
+	settings := Settings{
+		DB: file.DB.from(folder), Listen: string(file.Listen), Lease: file.Lease, Services: map[string]dispatch.Service{},
+	}
+	for _, flows := range file.Flows {
+		settings.Flows = append(settings.Flows, flows.from(folder))
+	}
+	for name, service := range file.Services {
+		headers := map[string]string{}
+		for header, value := range service.Headers {
+			headers[header] = string(value)
+		}
+		settings.Services[name] = dispatch.Service{URL: string(service.URL), Headers: headers, Concurrency: service.Concurrency}
+	}
+	return settings, nil
+}
+
+// expanded is text with environment variables put in the place of ${NAME}. That happens after parsing, so a
+// variable's value is never read as YAML. $${ stands for ${ itself.
+type expanded string
+
+var variable = regexp.MustCompile(`\$\$\{|\$\{[^}]*\}`)
+
+// UnmarshalYAML implements [yaml.Unmarshaler].
+func (e *expanded) UnmarshalYAML(node *yaml.Node) (err error) {
+	*e = expanded(variable.ReplaceAllStringFunc(node.Value, func(part string) string {
+		if part == "$${" {
+			return "${"
+		}
+		name := part[2 : len(part)-1]
+		value := os.Getenv(name)
+		if value == "" && err == nil {
+			err = yamlfile.Errorf(node, "the environment variable %s is not set, or empty", name)
+		}
+		return value
+	}))
+	return err
+}
+
+func (e expanded) from(folder string) string {
+	if path := string(e); path == "" || filepath.IsAbs(path) || strings.Contains(path, "://") {
+		return path
+	}
+	return filepath.Join(folder, string(e))
+}

@@ -1,0 +1,65 @@
+// Package segno runs Segno, a durable workflow orchestrator, inside your program.
+//
+// An [Engine] is a [protocol.Service], as a client of a remote server is, so code that starts runs or works on
+// tasks moves between the two unchanged. See the packages client, worker and flow.
+package segno
+
+import (
+	"context"
+	"log/slog"
+	"net/http"
+	"time"
+
+	"github.com/segno-flow/segno/internal/dispatch"
+	"github.com/segno-flow/segno/internal/server"
+	"github.com/segno-flow/segno/protocol"
+)
+
+// Options configure an engine. The zero value is ready for use.
+type Options struct {
+	// Services are the HTTP services that flows may call, by name.
+	Services map[string]Service
+	// Token is the admin token of the HTTP API. By default it is SEGNO_TOKEN, or else made at first start and kept
+	// beside the database, in a file with the further ending .token that only this user can read.
+	Token string
+	// Lease is how long a claim lasts unless its worker renews it; 30 seconds by default.
+	Lease time.Duration
+	// CacheBytes bounds the memory for runs that are kept at hand; 64 MiB by default.
+	CacheBytes int64
+	// Log is [slog.Default] by default.
+	Log *slog.Logger
+}
+
+// Service is an HTTP service that flows may call: its URL, the Headers to send with each call, and the Concurrency
+// of those calls, which is 64 by default.
+type Service = dispatch.Service
+
+// Engine is a running Segno. It is safe for concurrent use.
+type Engine struct {
+	protocol.Service
+	server *server.Server
+}
+
+// Open starts an engine on a SQLite file, which it makes if need be and which no other process may have open. Runs
+// that were under way go on. The context covers only the opening: the engine runs until Close.
+func Open(ctx context.Context, db string, options Options) (*Engine, error) {
+	s, err := server.Open(ctx, db, server.Config(options))
+	if err != nil {
+		return nil, err
+	}
+	return &Engine{Service: s.Service(), server: s}, nil
+}
+
+// Listen serves the HTTP API at an address such as 127.0.0.1:7420 until Close, and returns its URL. Port 0 picks a
+// free one. If the engine keeps its own token, this user's local clients find it.
+func (e *Engine) Listen(address string) (url string, err error) { return e.server.Listen(address) }
+
+// Handler returns the HTTP API, for a server of your own. Its requests need the token too.
+func (e *Engine) Handler() http.Handler { return e.server.Handler() }
+
+// Token returns the admin token.
+func (e *Engine) Token() string { return e.server.Token() }
+
+// Close lets calls to services finish, answers those who wait, and closes the store. Stop your workers first, so
+// that they can report what they hold.
+func (e *Engine) Close() error { return e.server.Close() }
