@@ -31,6 +31,8 @@ const (
 // unsentError is a failure to connect: the request has surely not left.
 type unsentError struct{ error }
 
+func (e unsentError) Unwrap() error { return e.error }
+
 var (
 	errNoToken  = errors.New("there is no token")
 	errNewToken = errors.New("the local server has a new token")
