@@ -23,6 +23,7 @@ func (c *Core) takeOver() {
 	if !c.check(c.store.Settle(c.ctx)) {
 		return
 	}
+	c.cache.reset() // a run that a caller read before now may lack a commit that landed late
 	names, err := c.store.Queues(c.ctx)
 	c.check(err)
 	for _, name := range names {
