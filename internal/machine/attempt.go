@@ -65,7 +65,7 @@ func (t *Turn) Claim(id flow.NodeID, queuedAt Time, request uint64) (Attempt, bo
 	s.attempt++
 	t.record(Event{Type: taskClaimed, Node: id, Attempt: s.attempt, Actor: t.Actor})
 	s.claim, s.request = t.LastSeq, request
-	s.flags &^= reported
+	s.flags &^= reported | erred
 	return Attempt{id, s.claim}, true
 }
 
@@ -139,8 +139,11 @@ func (t *Turn) Report(a Attempt, result Result) bool {
 		return false
 	}
 	t.edit(a.Node).flags |= reported
-	if result.Error != nil && result.Error.Final && !result.Unusable {
-		s.flags |= final
+	if result.Error != nil {
+		s.flags |= erred
+		if result.Error.Final && !result.Unusable {
+			s.flags |= final
+		}
 	}
 	switch {
 	case s.status != open:
@@ -159,9 +162,9 @@ func (t *Turn) Report(a Attempt, result Result) bool {
 // repeats reports whether a result is the one that was taken.
 func (r *Run) repeats(s *node, result Result) bool {
 	if result.Error != nil {
-		return s.error != Payload{}
+		return s.is(erred)
 	}
-	return (s.error == Payload{} || s.status == timedOut) && bytes.Equal(orNull(r.read(s.output)), orNull(result.Output))
+	return !s.is(erred) && bytes.Equal(orNull(r.read(s.output)), orNull(result.Output))
 }
 
 // Lapse ends an attempt whose lease has run out.

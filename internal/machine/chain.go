@@ -98,16 +98,21 @@ func (t *Turn) tryGate(id flow.NodeID) {
 	}
 	if lost == 0 {
 		t.pass(id)
-		return
+	} else {
+		t.skipGated(id, lost)
 	}
-	last := t.Plan.Nodes[id].Last
-	for inner := id + 1; inner < last; inner++ {
-		if t.task(inner) != nil {
+}
+
+// skipGated takes the chain past a step that depends on a task whose own step failed.
+func (t *Turn) skipGated(gate, lost flow.NodeID) {
+	last := t.Plan.Nodes[gate].Last
+	for inner := gate + 1; inner < last; inner++ {
+		if t.task(inner) != nil && t.nodes[inner].phase != skipped {
 			t.record(Event{Type: taskSkipped, Node: inner, Detail: "it depends on " + t.name(lost) + ", whose step failed"})
 		}
 	}
-	t.skip(id+1, last-1)
-	t.setPhase(id, passed)
+	t.skip(gate+1, last-1)
+	t.setPhase(gate, passed)
 	t.pass(last)
 }
 

@@ -104,11 +104,38 @@ func (t *Turn) catch(guard flow.NodeID) {
 // handlerEnded lets go what waited for the tasks of a failed step.
 func (t *Turn) handlerEnded(guard flow.NodeID) {
 	for id := guard + 1; id < t.Plan.Nodes[guard].Catch; id++ {
-		if t.task(id) != nil {
-			t.endAgain(id)
-			t.announce(id)
+		if t.task(id) == nil {
+			continue
+		}
+		if t.nodes[id].is(again) {
+			t.skipDependents(id)
+		}
+		t.endAgain(id)
+		t.announce(id)
+	}
+}
+
+// skipDependents is for a task that was lost while it ran again. The steps that depend on it had begun on the
+// strength of its earlier outcome. Those that are still waiting for the new one can't go on.
+func (t *Turn) skipDependents(lost flow.NodeID) {
+	for _, gate := range t.Plan.Nodes[lost].Dependents {
+		if t.Plan.Nodes[gate].Op == flow.OpGate && t.hasPassed(gate) && t.isUnfinished(gate) {
+			t.skipGated(gate, lost)
 		}
 	}
+}
+
+// isUnfinished reports whether a gated step has more to do than finish the work that is in flight.
+func (r *Run) isUnfinished(gate flow.NodeID) bool {
+	for id := gate + 1; id < r.Plan.Nodes[gate].Last; id++ {
+		switch op, s := r.Plan.Nodes[id].Op, &r.nodes[id]; {
+		case s.phase == skipped || s.phase == dropped:
+		case op == flow.OpTask && (s.phase == waiting || s.status == pending || s.status == open && r.holds(id)),
+			s.phase == waiting && (op == flow.OpDecision || op == flow.OpFinish || op == flow.OpAbort):
+			return true
+		}
+	}
+	return false
 }
 
 func (t *Turn) failRun(cause flow.NodeID, failure *protocol.Failure) {

@@ -50,7 +50,9 @@ func (s scope) Lookup(name string) ([]byte, bool) {
 }
 
 // hides reports whether a task's outcome is no part of the way that the run has taken.
-func (s scope) hides(n *node) bool { return s.undoes == 0 && (!n.isReached() || n.is(cleared|abandoned)) }
+func (s scope) hides(n *node) bool {
+	return s.undoes == 0 && (!n.isReached() || n.is(cleared|abandoned))
+}
 
 func (s scope) outputOf(n *node) Payload {
 	switch {

@@ -166,6 +166,7 @@ const (
 	target                      // the reset went back to this task
 	late                        // a catch that fired after the chain had gone on
 	abandoned                   // it was cancelled while open, so the flow never sees its output or error
+	erred                       // what it reported was an error
 )
 
 // node is the state of one node of the plan and, for a task, of its latest execution.

@@ -46,7 +46,7 @@ func (t *Turn) rewind(id flow.NodeID, reason Reason) {
 		fresh.key = s.key
 		if s.mayHaveEffect() {
 			fresh.flags |= doubtful
-			fresh.input, fresh.sources = s.input, s.sources // for its compensation, should that come first
+			fresh.input, fresh.sources, fresh.settled = s.input, s.sources, s.settled // for its compensation, should that come first
 		}
 	}
 	*s = fresh

@@ -65,7 +65,6 @@ func (w *waits) ofOpen(id flow.NodeID) string {
 }
 
 func (w *waits) ofPending(id flow.NodeID) string {
-	s := &w.nodes[id]
 	if w.isHeldUp(id) {
 		return w.name(w.heldUpBy(id)) + " to run again"
 	}
@@ -80,8 +79,6 @@ func (w *waits) ofPending(id flow.NodeID) string {
 		return w.name(w.undoing) + " to be undone"
 	case len(w.owed) > 0:
 		return w.name(w.owed[0]) + " to be undone"
-	case w.awaitsOutput(s):
-		return w.name(s.awaits)
 	default:
 		return "the steps before it"
 	}
@@ -117,6 +114,9 @@ func (w *waits) tasksBefore(id flow.NodeID) []flow.NodeID {
 		if !w.hasSettled(dep) {
 			add(w.blame(dep)...)
 		}
+	}
+	if s := &w.nodes[id]; len(tasks) == 0 && w.awaitsOutput(s) {
+		add(s.awaits)
 	}
 	if n.Op != flow.OpTask || w.nodes[id].status == done {
 		if w.found == nil {
