@@ -115,7 +115,7 @@ func TestEachResultIsJudgedAlone(t *testing.T) {
 	s := servertest.Start(t, server.Config{}, jobFlow)
 	results := []string{
 		`"output": {"a": 1, "a": 2}`, "\"output\": \"\xff\"", `"output": "` + strings.Repeat("x", protocol.MaxPayload) + `"`,
-		`"error": "boom"`, `"ouput": 1`, `"output": 0.10`,
+		`"error": "boom"`, `"result": 1`, `"output": 0.10`,
 	}
 	for range results {
 		s.Begin("job", "")
