@@ -1,0 +1,160 @@
+package simulator
+
+import (
+	"context"
+	"math/rand/v2"
+	"reflect"
+	"slices"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/segno-flow/segno/flow"
+	"github.com/segno-flow/segno/internal/engine"
+	"github.com/segno-flow/segno/protocol"
+)
+
+// rule judges an event by what came before it. Its task is nil if the event names none.
+type rule func(r *record, t *task, e *protocol.Event)
+
+// rules is the promises that each type of event must keep.
+var rules = map[protocol.EventType][]rule{
+	protocol.EventTaskOpened:      {opensOnce, opensAfterWhatItNeeds, opensForAReason, leavesNoEffectBehind, isNotRepeatedByAReset},
+	protocol.EventTaskClaimed:     {isOpen, isHeldByOneWorker, hasRetriesLeft},
+	protocol.EventAttemptFailed:   {isTheAttemptsOwnEnd},
+	protocol.EventLateResult:      {isTheAttemptsOwnEnd},
+	protocol.EventTaskDone:        {isOpen, isTheAttemptsOwnEnd, isNotHeld},
+	protocol.EventTaskFailed:      {isOpen, isTheAttemptsOwnEnd, followsFromTheFlow},
+	protocol.EventTaskTimedOut:    {isOpen, isNotEarly},
+	protocol.EventTaskCancelled:   {isOpen, isNotStoppedByAReset},
+	protocol.EventTaskCompensated: {isCompensatedOnce, waitedForItsWorker, isCompensatedInOrder},
+	protocol.EventHandlerStarted:  {followsFromTheFlow},
+	protocol.EventRunReset:        {isAllowed},
+	protocol.EventRunFailing:      {followsFromTheFlow},
+	protocol.EventRunCompleted:    {leavesNothingOpen, isResumed},
+	protocol.EventRunFailed:       {leavesNothingOpen, leavesNoEffect},
+	protocol.EventRunCancelled:    {leavesNothingOpen, leavesNoEffect},
+}
+
+// audit reads each commit back from the store, and sees each answer.
+type audit struct {
+	*world
+	reader    *engine.Reader
+	flow      *flow.Flow
+	places    map[string]*place
+	changed   []protocol.RunID // by commits that it has yet to read
+	changedAt time.Time
+
+	runs    []*record
+	byID    map[protocol.RunID]*record
+	byToken map[string]*attempt
+	byKey   map[string]*work
+}
+
+// newAudit deploys the flow. It returns nil if it can't.
+func newAudit(w *world) *audit {
+	ctx := context.Background()
+	core, err := engine.NewCore(ctx, w.database, engine.Config{Services: []string{service}}, rand.NewPCG(0, 0))
+	if !w.succeeds(err) {
+		return nil
+	}
+	if _, err := core.DeployAt(ctx, w.now, protocol.DeployRequest{Source: w.report.Flow}); !w.succeeds(err) {
+		return nil
+	}
+	model, err := flow.Parse("generated.flow", []byte(w.report.Flow))
+	if !w.succeeds(err) {
+		return nil
+	}
+	return &audit{
+		world: w, reader: core.Reader, flow: model, places: placesOf(model),
+		byID: map[protocol.RunID]*record{}, byToken: map[string]*attempt{}, byKey: map[string]*work{},
+	}
+}
+
+func (a *audit) catchUp() {
+	for _, id := range a.changed {
+		if a.byID[id] == nil {
+			a.byID[id] = a.newRecord(id)
+			a.runs = append(a.runs, a.byID[id])
+		}
+		a.changedAt = a.now
+		a.byID[id].catchUp()
+	}
+	a.changed = a.changed[:0]
+}
+
+// catchUp reads the latest event again too: if another commit had overwritten it, the two would differ.
+func (r *record) catchUp() {
+	for _, e := range r.history(max(len(r.events)-1, 0)) {
+		if e.Seq == len(r.events) {
+			r.require(reflect.DeepEqual(e, r.events[e.Seq-1]), "event %d has changed", e.Seq)
+		} else if !r.judge(&e) {
+			return
+		}
+	}
+	view, err := r.reader.View(context.Background(), r.id)
+	if r.succeeds(err) {
+		r.view = view
+		r.checkView()
+	}
+}
+
+func (r *record) judge(e *protocol.Event) bool {
+	if r.tracing {
+		text, _ := json.Marshal(e) // an event that can't be written only leaves a gap in the trace
+		r.trace("  run %s: %s", r.id, text)
+	}
+	r.report.Tally[string(e.Type)]++
+	r.require(e.Seq == len(r.events)+1, "event %d follows event %d", e.Seq, len(r.events))
+	for _, rule := range rules[e.Type] {
+		if r.report.Violation == nil {
+			rule(r, r.tasks[e.Task], e)
+		}
+	}
+	if r.report.Violation == nil {
+		r.apply(e)
+	}
+	return r.report.Violation == nil
+}
+
+func (r *record) history(after int) []protocol.Event {
+	var events []protocol.Event
+	for req := (protocol.HistoryRequest{Run: r.id, After: after, Limit: 50}); ; {
+		page, err := r.reader.History(context.Background(), req)
+		if !r.succeeds(err) {
+			return nil
+		}
+		if events, req.After = append(events, page.Events...), page.Next; page.Next == 0 {
+			return events
+		}
+	}
+}
+
+// require names the run in what it reports.
+func (r *record) require(kept bool, format string, args ...any) bool {
+	return kept || r.world.require(false, "run "+r.id.String()+": "+format, args...)
+}
+
+func (a *audit) live() []*record {
+	return slices.DeleteFunc(slices.Clone(a.runs), func(r *record) bool { return r.view.Status.Ended() })
+}
+
+func (a *audit) allEnded() bool {
+	return !slices.ContainsFunc(a.runs, func(r *record) bool { return !r.view.Status.Ended() })
+}
+
+// conclude checks what must hold when all is over.
+func (a *audit) conclude() {
+	if a.report.Violation != nil {
+		return
+	}
+	for _, r := range a.runs {
+		r.require(r.view.Status.Ended(), "it is still %s, %v after the faults were healed: %v", r.view.Status, timeToEnd, r.waits())
+		r.require(reflect.DeepEqual(r.history(0), r.events), "its history has changed since it was read")
+		for _, c := range r.commands {
+			r.checkEffects(c)
+		}
+	}
+	queues, err := a.database.Queues(context.Background())
+	a.require(err == nil && len(queues) == 0, "all runs have ended, but the queues %v have tickets (%v)", queues, err)
+}

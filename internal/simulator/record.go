@@ -1,0 +1,201 @@
+package simulator
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/segno-flow/segno/flow"
+	"github.com/segno-flow/segno/protocol"
+)
+
+// record is what an outsider can tell of a run. Its ints that end in "At" are sequence numbers of events.
+type record struct {
+	*audit
+	id       protocol.RunID
+	events   []protocol.Event
+	view     *protocol.Run
+	tasks    map[string]*task
+	commands []*command
+	latest   map[protocol.EventType]int
+	byActor  map[string]int // events
+
+	relapsed bool // a step has failed after a resume or retry, and may have lost an output that it had
+
+	compensation compensation // the latest
+	undone       compensation // the one before it, for their order
+}
+
+// task is a task of a run, as its latest execution left it. A reset shows only in the resetAt of its target.
+type task struct {
+	*place
+	status   protocol.TaskStatus
+	opened   protocol.Event
+	openings int
+	outputs  map[int]string // by revision
+	failures int
+	passedAt int // done or kept
+	resetAt  int
+	work     *work
+	attempt  *attempt // nil until the execution is claimed
+}
+
+// work is all that is done under one idempotency key.
+type work struct {
+	key       string // "" until a worker has seen it
+	attempts  []*attempt
+	output    string
+	beganAt   int
+	settledAt int
+
+	done, compensated, waived bool
+}
+
+// attempt is one claim.
+type attempt struct {
+	run     *record
+	task    *task
+	claimed protocol.Event
+	token   string
+	request string
+	begun   bool
+	result  *protocol.Result // that its worker came to
+
+	promised, lapsed time.Time
+	endedAt          int  // by its result or its lease
+	recorded, final  bool // its result
+}
+
+// compensation is one compensating task at work for one other task, across the operator's retries.
+type compensation struct {
+	openedAt int
+	undoes   string // "" until a worker has seen it
+	of       *work  // known once it is done
+}
+
+func (a *audit) newRecord(id protocol.RunID) *record {
+	r := &record{audit: a, id: id, tasks: map[string]*task{}, latest: map[protocol.EventType]int{}, byActor: map[string]int{}}
+	for name, p := range a.places {
+		r.tasks[name] = &task{place: p, status: protocol.TaskPending, outputs: map[int]string{}}
+	}
+	return r
+}
+
+func (t *task) isOpen() bool { return t.status == protocol.TaskOpen }
+
+func (t *task) isSystem() bool { return t.Kind != flow.KindCustomer }
+
+func (w *work) mayHaveEffect() bool {
+	return w.done || slices.ContainsFunc(w.attempts, func(a *attempt) bool { return !a.final })
+}
+
+func (w *work) isRefused() bool { return len(w.attempts) > 0 && w.attempts[len(w.attempts)-1].final }
+
+func (r *record) previous() protocol.EventType { return r.events[len(r.events)-1].Type }
+
+// keepsKey reports whether an opening goes on with the work before it, whose outcome is unknown.
+func (r *record) keepsKey(t *task, e *protocol.Event) bool {
+	switch w := t.work; {
+	case w == nil || w.done || w.compensated || w.isRefused():
+		return false
+	case e.Reason == protocol.ReasonCompensate:
+		return r.previous() == protocol.EventRunRetried
+	default:
+		return e.Reason != protocol.ReasonReset || t.nonResettable
+	}
+}
+
+// isLapse reports whether an event tells of an attempt that ended without a word from its worker.
+func isLapse(e *protocol.Event) bool {
+	return e.Error == nil && e.Type == protocol.EventAttemptFailed || e.Error != nil && e.Error.Code == protocol.CodeLeaseLapsed
+}
+
+// endsAttempt reports whether an event is the result or the lapse of a claim.
+func endsAttempt(e *protocol.Event) bool {
+	return e.Attempt > 0 && e.Type != protocol.EventTaskClaimed
+}
+
+func (r *record) apply(e *protocol.Event) {
+	if t := r.tasks[e.Task]; t != nil {
+		if endsAttempt(e) {
+			t.endAttempt(e)
+		}
+		r.applyTo(t, e)
+	}
+	r.events = append(r.events, *e)
+	r.latest[e.Type] = e.Seq
+	r.byActor[e.Actor]++
+}
+
+func (r *record) applyTo(t *task, e *protocol.Event) {
+	switch e.Type {
+	case protocol.EventTaskOpened:
+		r.open(t, e)
+	case protocol.EventTaskClaimed:
+		t.attempt = &attempt{run: r, task: t, claimed: *e}
+		t.work.attempts = append(t.work.attempts, t.attempt)
+	case protocol.EventTaskDone:
+		t.settle(protocol.TaskDone, e)
+		t.work.done, t.passedAt, t.outputs[t.openings-1] = true, e.Seq, string(e.Output)
+	case protocol.EventTaskFailed:
+		t.settle(protocol.TaskFailed, e)
+	case protocol.EventTaskTimedOut:
+		t.settle(protocol.TaskTimedOut, e)
+	case protocol.EventTaskCancelled:
+		t.settle(protocol.TaskCancelled, e)
+	case protocol.EventTaskKept:
+		t.passedAt, t.work.waived = e.Seq, false
+	case protocol.EventTaskCompensated:
+		t.status, t.work.compensated = protocol.TaskCompensated, true
+		r.compensation.of = t.work
+	case protocol.EventTaskSkipped:
+		if spared := r.spared(t, e); spared != nil {
+			spared.work.waived = true
+			if !spared.work.done {
+				spared.work.output = "" // a result that came too late is kept for one undoing only
+			}
+		}
+	case protocol.EventHandlerStarted:
+		r.relapsed = r.relapsed || max(r.latest[protocol.EventRunResumed], r.latest[protocol.EventRunRetried]) > 0
+	case protocol.EventRunReset:
+		t.resetAt = e.Seq
+	}
+}
+
+func (r *record) open(t *task, e *protocol.Event) {
+	if !r.keepsKey(t, e) {
+		t.work = &work{beganAt: e.Seq}
+	}
+	if e.Reason == protocol.ReasonCompensate && r.previous() != protocol.EventRunRetried {
+		r.undone, r.compensation = r.compensation, compensation{openedAt: e.Seq}
+	}
+	t.status, t.opened, t.attempt, t.failures, t.work.waived = protocol.TaskOpen, *e, nil, 0, false
+	t.openings++
+}
+
+func (t *task) settle(status protocol.TaskStatus, e *protocol.Event) {
+	t.status, t.work.settledAt = status, e.Seq
+}
+
+func (t *task) endAttempt(e *protocol.Event) {
+	a := t.attempt
+	if e.Error != nil && a.endedAt == 0 {
+		t.failures++
+	}
+	if a.endedAt = e.Seq; isLapse(e) {
+		a.lapsed = e.Time
+	} else {
+		a.recorded, a.final, t.work.output = true, e.Error != nil && e.Error.Final, string(e.Output)
+	}
+	t.work.settledAt = e.Seq
+}
+
+// spared returns the task that stays as it is because its compensating task was skipped, or nil.
+func (r *record) spared(skipped *task, e *protocol.Event) *task {
+	for word := range strings.FieldsSeq(e.Detail) {
+		if t := r.tasks[word]; t != nil && t.Compensate != nil && t.Compensate.Name == skipped.Name {
+			return t
+		}
+	}
+	return nil
+}

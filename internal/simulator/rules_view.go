@@ -1,0 +1,48 @@
+package simulator
+
+import (
+	"time"
+
+	"github.com/segno-flow/segno/protocol"
+)
+
+// checkView compares what a run shows with what its history says.
+func (r *record) checkView() {
+	endedAt := max(r.latest[protocol.EventRunCompleted], r.latest[protocol.EventRunFailed], r.latest[protocol.EventRunCancelled])
+	ended := endedAt == len(r.events)
+	r.require(r.view.Status.Ended() == ended, "it shows as %s after the event %s", r.view.Status, r.previous())
+	for _, declared := range r.flow.Tasks {
+		t, shown := r.tasks[declared.Name], r.view.Tasks[declared.Name]
+		open := shown.Status == protocol.TaskOpen || shown.Status == protocol.TaskHeld
+		r.require(open == t.isOpen(), "%s shows as %s, and by the history is %s", t.Name, shown.Status, t.status)
+		r.require(shown.Revision == max(t.openings-1, 0), "%s shows revision %d after %d openings", t.Name, shown.Revision, t.openings)
+		if !ended && (open || shown.Status == protocol.TaskPending) {
+			r.require(shown.WaitsFor != "" && shown.WaitsFor != "the steps before it", "%s is %s, and doesn't say what it waits for", t.Name, shown.Status)
+		}
+		if r.view.Status == protocol.Completed && r.view.Outcome == "" && shown.Status != protocol.TaskDone {
+			r.require(!t.hasEffectToUndo(), "it completes with %s %s, but not compensated", t.Name, shown.Status)
+		}
+	}
+}
+
+// checkTimers notices a deadline that no node is minding.
+func (a *audit) checkTimers(r *record) {
+	if !a.isHealed() || a.sinceHealing() < maxDelay {
+		return
+	}
+	for _, declared := range r.flow.Tasks {
+		t := r.tasks[declared.Name]
+		overdue := a.now.Sub(t.opened.Time) - t.Timeout
+		r.require(!t.isOpen() || t.Timeout == 0 || overdue < time.Second, "%s is open %v past its deadline", t.Name, overdue)
+	}
+}
+
+func (r *record) waits() map[string]string {
+	waits := map[string]string{}
+	for name, t := range r.view.Tasks {
+		if t.WaitsFor != "" {
+			waits[name] = t.WaitsFor
+		}
+	}
+	return waits
+}
