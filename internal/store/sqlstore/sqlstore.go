@@ -2,13 +2,13 @@
 package sqlstore
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"database/sql"
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/segno-flow/segno/internal/store"
 	"github.com/segno-flow/segno/protocol"
@@ -29,8 +29,13 @@ type Dialect interface {
 // Shared implements all of [store.Store] but Commit, Settle and Close.
 type Shared struct{ Dialect }
 
+// readTimeout ends a read on a connection that has gone silent.
+const readTimeout = 15 * time.Second
+
 // all runs a query, and returns what scan makes of each row.
 func all[T any](ctx context.Context, s Shared, scan func(*sql.Rows, *T) error, query string, args ...any) ([]T, error) {
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
+	defer cancel()
 	rows, err := s.Query(ctx, query, args...)
 	if err != nil {
 		return nil, fmt.Errorf("reading the store: %w", err)
@@ -78,9 +83,12 @@ func (s Shared) Reserve(ctx context.Context, counter store.Counter, n int64) (in
 // Secret implements [store.Store].
 func (s Shared) Secret(ctx context.Context) ([]byte, error) {
 	const query = `SELECT value FROM segno_settings WHERE name = 'secret'`
-	secret, err := firstOf(all(ctx, s, single[[]byte], query))
-	if secret != nil || err != nil {
-		return *cmp.Or(secret, new([]byte)), err
+	stored, err := all(ctx, s, single[[]byte], query)
+	if err != nil {
+		return nil, err
+	}
+	if len(stored) > 0 {
+		return stored[0], nil
 	}
 	made := make([]byte, 32)
 	_, _ = rand.Read(made) // it never fails

@@ -1,0 +1,134 @@
+package postgres
+
+import (
+	"context"
+	"crypto/sha256"
+	"database/sql"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/segno-flow/segno/internal/store/sqlstore"
+)
+
+// copiedTables is all that a store holds, apart from its format version and its nodes.
+var copiedTables = []string{
+	"segno_settings", "segno_counters", "segno_flows", "segno_runs", "segno_parts", "segno_pages", "segno_log", "segno_tickets",
+}
+
+// Copied is a table that was copied and verified.
+type Copied struct {
+	Table string `json:"table"`
+	Rows  int64  `json:"rows"`
+}
+
+// CopyFrom fills an empty store from another of the same format, which nothing may be writing to. It reads each
+// table back and compares it with the source, and commits only if all are equal.
+func (s *Store) CopyFrom(ctx context.Context, source sqlstore.Dialect, progress func(Copied)) (copied []Copied, err error) {
+	err = pgx.BeginFunc(ctx, s.writer, func(tx pgx.Tx) error {
+		if err := claimEmpty(ctx, tx); err != nil {
+			return err
+		}
+		for _, table := range copiedTables {
+			rows, err := copyTable(ctx, source, tx, table)
+			if err != nil {
+				return fmt.Errorf("copying %s: %w; nothing was written", table, err)
+			}
+			copied = append(copied, Copied{table, rows})
+			progress(Copied{table, rows})
+		}
+		_, err := tx.Exec(ctx, `ANALYZE `+strings.Join(copiedTables, ", "))
+		return err
+	})
+	return copied, err
+}
+
+// claimEmpty keeps nodes out until the copy is done.
+func claimEmpty(ctx context.Context, tx pgx.Tx) error {
+	if _, err := tx.Exec(ctx, `SELECT segno_durable(); LOCK TABLE segno_nodes, `+strings.Join(copiedTables, ", ")); err != nil {
+		return err
+	}
+	var served, used bool
+	err := tx.QueryRow(ctx, `SELECT EXISTS (SELECT FROM segno_nodes WHERE expires > clock_timestamp()), EXISTS (SELECT FROM segno_flows)`).
+		Scan(&served, &used)
+	switch {
+	case err != nil:
+		return err
+	case used:
+		return errors.New("the target has flows already, and a copy never overwrites or merges: name an empty database")
+	case served:
+		return errors.New("a server is running on the target: stop it, copy, and then start it")
+	}
+	_, err = tx.Exec(ctx, `DELETE FROM segno_nodes; DELETE FROM segno_settings; DELETE FROM segno_counters`)
+	return err
+}
+
+func copyTable(ctx context.Context, source sqlstore.Dialect, tx pgx.Tx, table string) (int64, error) {
+	rows, err := source.Query(ctx, `SELECT * FROM `+table)
+	if err != nil {
+		return 0, err
+	}
+	defer rows.Close()
+	columns, err := rows.Columns()
+	if err != nil {
+		return 0, err
+	}
+	var sent, stored digest
+	count, err := tx.CopyFrom(ctx, pgx.Identifier{table}, columns, pgx.CopyFromFunc(func() ([]any, error) {
+		if !rows.Next() {
+			return nil, rows.Err()
+		}
+		values, err := scanValues(rows, len(columns))
+		sent.add(values)
+		return values, err
+	}))
+	if err != nil {
+		return 0, err
+	}
+	back, err := tx.Query(ctx, `SELECT `+strings.Join(columns, ", ")+` FROM `+table)
+	if err != nil {
+		return 0, err
+	}
+	defer back.Close()
+	for back.Next() {
+		values, err := back.Values()
+		if err != nil {
+			return 0, err
+		}
+		stored.add(values)
+	}
+	if back.Err() == nil && sent != stored {
+		return 0, errors.New("what the target holds differs from the source")
+	}
+	return count, back.Err()
+}
+
+func scanValues(rows *sql.Rows, columns int) ([]any, error) {
+	values, targets := make([]any, columns), make([]any, columns)
+	for i := range values {
+		targets[i] = &values[i]
+	}
+	return values, rows.Scan(targets...)
+}
+
+// digest sums the hashes of rows, so their order doesn't matter.
+type digest [sha256.Size / 8]uint64
+
+func (d *digest) add(row []any) {
+	hash := sha256.New()
+	for _, value := range row {
+		if blob, isBlob := value.([]byte); isBlob {
+			fmt.Fprintf(hash, "%d:", len(blob))
+			hash.Write(blob)
+		} else {
+			fmt.Fprintf(hash, "%#v,", value)
+		}
+	}
+	sum := hash.Sum(nil)
+	for i := range d {
+		d[i] += binary.LittleEndian.Uint64(sum[8*i:])
+	}
+}

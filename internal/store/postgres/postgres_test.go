@@ -1,0 +1,218 @@
+package postgres
+
+import (
+	"errors"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"github.com/segno-flow/segno/internal/pgtest"
+	"github.com/segno-flow/segno/internal/store"
+	"github.com/segno-flow/segno/internal/store/sqlite"
+	"github.com/segno-flow/segno/internal/store/storetest"
+	"github.com/segno-flow/segno/protocol"
+)
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func refused(t *testing.T, err error, why string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), why) {
+		t.Fatalf("got %v, want an error that says %q", err, why)
+	}
+}
+
+func open(t *testing.T, url string) *Store {
+	t.Helper()
+	s, err := Open(t.Context(), url)
+	check(t, err)
+	t.Cleanup(func() { _ = s.Close() })
+	return s
+}
+
+func joined(t *testing.T, url string, lease time.Duration) *Store {
+	t.Helper()
+	s := open(t, url)
+	_, err := s.Join(t.Context(), "127.0.0.1:1", lease)
+	check(t, err)
+	return s
+}
+
+func entry(id int64) *store.Batch {
+	return &store.Batch{Entries: []store.Entry{{ID: id, Data: []byte("x")}}}
+}
+
+func TestPostgres(t *testing.T) {
+	server := pgtest.Use(t, pgtest.Open)
+	t.Run("conformance", func(t *testing.T) {
+		storetest.Run(t, func(t *testing.T) store.Store { return joined(t, server.Database(t), time.Minute) })
+	})
+	for name, test := range map[string]func(*testing.T, string){
+		"nodes may start together":                   startTogether,
+		"a newer format is refused":                  newerFormat,
+		"an evicted node writes and answers nothing": eviction,
+		"a commit in doubt can't land later":         doubt,
+		"commits wait for the disk":                  durability,
+		"a copy is whole, and overwrites nothing":    copying,
+		"a copy that differs is not committed":       badCopy,
+	} {
+		t.Run(name, func(t *testing.T) { test(t, server.Database(t)) })
+	}
+}
+
+func TestAMalformedURLDoesNotShowItsPassword(t *testing.T) {
+	_, err := Open(t.Context(), "postgres://me:hunter2/x@@127.0.0.1:port/db")
+	refused(t, err, "can't be read")
+	if strings.Contains(err.Error(), "hunter2") {
+		t.Fatal(err)
+	}
+}
+
+func startTogether(t *testing.T, url string) {
+	secrets := make([]string, 6)
+	var nodes sync.WaitGroup
+	for i := range secrets {
+		nodes.Go(func() {
+			s, err := Open(t.Context(), url)
+			if err != nil {
+				t.Error(err)
+				return
+			}
+			defer s.Close()
+			secret, _ := s.Secret(t.Context())
+			secrets[i] = string(secret)
+		})
+	}
+	nodes.Wait()
+	if len(slices.Compact(secrets)) != 1 || secrets[0] == "" {
+		t.Fatal("the nodes have different secrets")
+	}
+}
+
+func newerFormat(t *testing.T, url string) {
+	open(t, url)
+	check(t, pgtest.Exec(url, `INSERT INTO segno_format (version_id, is_applied) VALUES (999, true)`))
+	_, err := Open(t.Context(), url)
+	refused(t, err, "format version is 999")
+}
+
+// freezeMidCommit passes a node's fence and goes silent. It returns what that commit comes to if it goes on.
+func freezeMidCommit(t *testing.T, s *Store) (wake func() error) {
+	tx, err := s.writer.Begin(t.Context())
+	check(t, err)
+	_, err = tx.Exec(t.Context(), `SELECT segno_fence($1, $2)`, int64(s.node), s.epoch)
+	check(t, err)
+	return func() error { return tx.Commit(t.Context()) }
+}
+
+func eviction(t *testing.T, url string) {
+	ctx := t.Context()
+	old, other := joined(t, url, time.Minute), joined(t, url, time.Minute)
+	check(t, old.Acquire(ctx, protocol.Shards))
+	check(t, other.Evict(ctx, old.node))
+	check(t, other.Acquire(ctx, protocol.Shards))
+	roster, err := old.Beat(ctx, old.node, -time.Second, false)
+	check(t, err)
+	if roster.ShardsOf(old.node) != store.AllShards() || !roster.Nodes[0].Expired {
+		t.Fatalf("a node lost shards during its lease, or has not expired after it: %+v", roster)
+	}
+
+	wake := freezeMidCommit(t, old)
+	check(t, other.Evict(ctx, old.node))
+	refused(t, wake(), "terminating connection")
+	_, beat := old.Beat(ctx, old.node, time.Minute, false)
+	for i, err := range []error{beat, old.Commit(ctx, &store.Batch{}), old.Commit(ctx, entry(1)), old.Settle(ctx), old.Acquire(ctx, 1)} {
+		if !errors.Is(err, store.ErrFenced) {
+			t.Errorf("call %d of the evicted node gave %v", i, err)
+		}
+	}
+	check(t, other.Acquire(ctx, protocol.Shards))
+	check(t, other.Commit(ctx, entry(1)))
+	if roster, _ = other.Beat(ctx, other.node, time.Minute, false); roster.ShardsOf(other.node) != store.AllShards() {
+		t.Fatal("the evicted node's shards are not free")
+	}
+}
+
+func doubt(t *testing.T, url string) {
+	s := joined(t, url, time.Minute)
+	delayed := s.behindFence()
+	wake := freezeMidCommit(t, s)
+	s.doubtful = true
+	check(t, s.Settle(t.Context()))
+	refused(t, wake(), "terminating connection")
+	refused(t, s.transact(t.Context(), delayed), "has lost its shards")
+	check(t, s.Commit(t.Context(), entry(1)))
+}
+
+func durability(t *testing.T, url string) {
+	check(t, pgtest.Exec(url, `DO $$ BEGIN EXECUTE format('ALTER DATABASE %I SET synchronous_commit = off', current_database()); END $$`))
+	s := joined(t, url, time.Minute)
+	check(t, pgtest.Exec(url, `ALTER TABLE segno_log ADD COLUMN waited text DEFAULT current_setting('synchronous_commit') CHECK (waited = 'on')`))
+	check(t, s.Commit(t.Context(), entry(1)))
+	refused(t, pgtest.Exec(url, `INSERT INTO segno_log (id, data) VALUES (2, 'x')`), "violates check")
+}
+
+func filledFile(t *testing.T) (*sqlite.Store, store.Run) {
+	ctx := t.Context()
+	file, err := sqlite.Open(ctx, filepath.Join(t.TempDir(), "segno.db"))
+	check(t, err)
+	t.Cleanup(func() { _ = file.Close() })
+	run := store.Run{Summary: store.Summary{ID: 257, Flow: "f", Version: 1, Key: "é'", Status: protocol.Stuck, Started: 5}, Wake: 9, State: []byte{0}}
+	batch := entry(1)
+	batch.Created, batch.Enqueued = []store.Run{run}, []store.Ticket{{Queue: "q", Place: store.Place{Rank: -1, Run: 257}}}
+	check(t, file.Commit(ctx, batch))
+	_, err = file.AddFlow(ctx, store.Flow{Name: "f", Version: 1, Model: []byte("m"), Source: []byte("s")})
+	check(t, err)
+	_, err = file.Reserve(ctx, store.RunCounter, 100)
+	check(t, err)
+	return file, run
+}
+
+func copying(t *testing.T, url string) {
+	ctx := t.Context()
+	file, run := filledFile(t)
+	secret, _ := file.Secret(ctx)
+	s := joined(t, url, time.Minute)
+	_, err := s.CopyFrom(ctx, file.Dialect, func(Copied) {})
+	refused(t, err, "a server is running")
+	check(t, s.Leave(ctx, s.node))
+	copied, err := s.CopyFrom(ctx, file.Dialect, func(Copied) {})
+	check(t, err)
+
+	head, _ := s.Head(ctx, run.ID)
+	next, _ := s.Reserve(ctx, store.RunCounter, 1)
+	sameSecret, _ := s.Secret(ctx)
+	if diff := cmp.Diff([]any{&run, int64(101), secret}, []any{head, next, sameSecret}, cmpopts.EquateEmpty()); diff != "" {
+		t.Fatal(diff)
+	}
+	var tables int
+	check(t, file.Change(ctx, &tables, `SELECT count(*) FROM sqlite_schema WHERE type = 'table' AND name LIKE 'segno%' AND name <> 'segno_format'`))
+	if len(copied) != tables {
+		t.Fatalf("copied %d of %d tables", len(copied), tables)
+	}
+	_, err = s.CopyFrom(ctx, file.Dialect, func(Copied) {})
+	refused(t, err, "has flows already")
+}
+
+func badCopy(t *testing.T, url string) {
+	file, _ := filledFile(t)
+	s := open(t, url)
+	check(t, pgtest.Exec(url, `CREATE FUNCTION spoil() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN NEW.data = 'y'; RETURN NEW; END $$;
+		CREATE TRIGGER spoil BEFORE INSERT ON segno_log FOR EACH ROW EXECUTE FUNCTION spoil()`))
+	_, err := s.CopyFrom(t.Context(), file.Dialect, func(Copied) {})
+	refused(t, err, "segno_log: what the target holds differs")
+	if flows, _ := s.Flows(t.Context()); len(flows) > 0 {
+		t.Fatal("a part of the copy was committed")
+	}
+}
