@@ -28,7 +28,8 @@ func (c *Core) commit() {
 		}
 	}
 	// An answer from memory alone goes through the store too, which says whether the shards are still ours.
-	answersForShards := len(c.answers) > 0 && len(c.owned) > 0
+	answersForShards := (len(c.answers) > 0 || c.renewed) && len(c.owned) > 0
+	c.renewed = false
 	if c.err != nil || (answersForShards || !c.batch.Empty()) && !c.check(c.store.Commit(c.ctx, &c.batch)) {
 		return
 	}

@@ -30,8 +30,9 @@ type Config struct {
 	Shards     *store.Shards // owned at first; all
 	Log        *slog.Logger
 
-	// OnBacklog is told, between steps, when a queue begins or ceases to have work that no worker has taken.
-	OnBacklog func(queue string, waiting bool)
+	// OnBacklog is told when a topic begins or ceases to have something that no worker has taken. A topic is a
+	// queue, or [NewsFor] a worker.
+	OnBacklog func(topic string, waiting bool)
 }
 
 const retryAfterFailure = 250 * time.Millisecond
@@ -74,6 +75,7 @@ type step struct {
 	touched []*queue
 	polls   []*WorkCall // that arrived in this step
 	answers []Call
+	renewed bool // a call that waits is answered later, perhaps with no commit, so its renewals need this one
 	starts  starts
 	batch   store.Batch
 	buffers buffers
@@ -196,7 +198,8 @@ func (c *Core) check(err error) bool {
 
 // forget drops all that is in memory, except the leases, which takeOver compares with the store.
 func (c *Core) forget() {
-	for _, worker := range c.workers {
+	for name, worker := range c.workers {
+		c.setLosses(name, worker, nil)
 		for _, poll := range worker.parked {
 			poll.finish()
 		}

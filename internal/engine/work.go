@@ -5,7 +5,6 @@ import (
 	"hash/fnv"
 	"io"
 	"slices"
-	"time"
 
 	"github.com/segno-flow/segno/internal/machine"
 	"github.com/segno-flow/segno/protocol"
@@ -44,7 +43,7 @@ func (c *Core) WorkCall(req protocol.WorkRequest) (*WorkCall, error) {
 		return nil, err
 	}
 	w := &WorkCall{
-		call: newCall(), core: c, worker: req.Worker, request: requestHash(&req), queues: req.Queues,
+		call: newCall(), core: c, worker: req.Worker, request: RequestHash(&req), queues: req.Queues,
 		max: min(req.Max, protocol.MaxClaims), waits: req.Wait > 0 && req.Max > 0,
 		results: make([]report, 0, len(req.Results)), renew: make([]report, 0, len(req.Renew)),
 	}
@@ -69,7 +68,8 @@ func (c *Core) WorkCall(req protocol.WorkRequest) (*WorkCall, error) {
 	return w, nil
 }
 
-func requestHash(req *protocol.WorkRequest) uint64 {
+// RequestHash identifies a work call among its repeats. It is 0 for a call with no request id.
+func RequestHash(req *protocol.WorkRequest) uint64 {
 	if req.Request == "" {
 		return 0
 	}
@@ -106,9 +106,6 @@ func (w *WorkCall) Result() (*protocol.WorkResponse, error) {
 	return &protocol.WorkResponse{Tasks: w.tasks, Stale: slices.Compact(stale)}, nil
 }
 
-// MaxWait returns how long a work call may wait, which leaves its worker time to renew.
-func (c *Core) MaxWait() time.Duration { return c.config.Lease / 3 }
-
 func (w *WorkCall) apply(c *Core) {
 	foreign := func(r report) bool { return !c.shards.Has(r.run) }
 	if slices.ContainsFunc(w.results, foreign) || slices.ContainsFunc(w.renew, foreign) {
@@ -123,11 +120,11 @@ func (w *WorkCall) apply(c *Core) {
 	}
 	for _, r := range w.renew {
 		reported := func(other report) bool { return other.attempt == r.attempt }
-		if !c.leases.renew(r.attempt, c.leaseEnd()) && !slices.ContainsFunc(w.results, reported) {
+		if !c.leases.renew(r.attempt, w.worker, c.leaseEnd()) && !slices.ContainsFunc(w.results, reported) {
 			w.stale = append(w.stale, r.token)
 		}
 	}
-	c.polls = append(c.polls, w)
+	c.polls, c.renewed = append(c.polls, w), c.renewed || len(w.renew) > 0
 }
 
 func (c *Core) report(r *report, worker string) bool {
