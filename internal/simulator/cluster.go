@@ -13,6 +13,7 @@ type cluster struct {
 	nodes   []*node
 	owners  [protocol.Shards]*node
 	formers [protocol.Shards]*node // where a request may still be sent by mistake
+	moved   [protocol.Shards]time.Time
 	epochs  epochs
 }
 
@@ -53,7 +54,7 @@ func (w *world) moveShards() {
 	w.trace("%.0f%% of the shards of %s go to %s", 100*share, from.name, to.name)
 	for shard, owner := range w.owners {
 		if owner == from && w.chance(share) {
-			w.owners[shard], w.formers[shard] = to, from
+			w.owners[shard], w.formers[shard], w.moved[shard] = to, from, w.now
 			w.epochs[shard]++
 		}
 	}

@@ -47,7 +47,7 @@ func (l *link) Commit(ctx context.Context, batch *store.Batch) error {
 		_ = l.land(ctx, batch) // the caller learns nothing either way
 	case w.fault("a commit that is still on its way", w.badCommit/3):
 		then, late := *l, memstore.Copy(batch)
-		w.after(w.upTo(pick(w.Rand, maxDelay/100, maxDelay)), func() {
+		w.after(w.upTo(pick(w.Rand, maxDelay/500, maxDelay/100, maxDelay)), func() {
 			w.trace("a late commit arrives: %v", then.land(ctx, late))
 			w.audit.catchUp()
 		})

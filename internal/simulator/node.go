@@ -26,6 +26,7 @@ type process struct {
 	inbox     []engine.Call
 	exchanges []exchange
 	nextStep  time.Time
+	upset     time.Time // when it last lost its memory
 }
 
 // exchange is a call that has not been answered yet.
@@ -36,6 +37,7 @@ type exchange struct {
 
 func (n *node) boot() {
 	n.trace("%s starts", n.name)
+	n.upset = n.now
 	n.link = &link{Store: n.database, world: n.world, node: n, shards: n.shardsOf(n)}
 	config := engine.Config{
 		Lease: n.lease, Services: []string{service}, CacheBytes: n.cacheBytes, PageSize: n.pageSize, Shards: new(n.link.shards),
@@ -72,7 +74,7 @@ func (n *node) crash() {
 func (n *node) learnShards() {
 	if shards := n.shardsOf(n); n.core != nil && shards != n.link.shards {
 		n.trace("%s learns which shards it has", n.name)
-		n.link.shards = shards
+		n.link.shards, n.upset = shards, n.now
 		n.core.Own(shards)
 		n.stepWithin(0)
 	}
@@ -125,6 +127,7 @@ func (n *node) step() {
 	calls := n.inbox
 	n.inbox = nil
 	if err := n.core.Step(context.Background(), n.now, calls); err != nil {
+		n.upset = n.now
 		n.trace("a step of %s fails: %v", n.name, err)
 		n.require(errors.Is(err, errInjected) || errors.Is(err, errFenced), "a step of %s failed by itself: %v", n.name, err)
 	}

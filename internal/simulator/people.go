@@ -56,7 +56,7 @@ func (w *world) visit() {
 		return
 	}
 	r := pick(w.Rand, runs...)
-	w.audit.checkTimers(r)
+	r.checkDeadlines()
 	if w.isHealed() || w.chance(w.diligence) {
 		w.ask(r, w.complete(r, w.offered(r, "complete")))
 	}

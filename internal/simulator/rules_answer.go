@@ -61,13 +61,16 @@ func (a *audit) workAnswered(n *node, req *protocol.WorkRequest, sent time.Time,
 	}
 	for _, token := range req.Renew {
 		if !slices.Contains(answer.Stale, token) {
-			a.byToken[token].promise(sent)
+			a.byToken[token].checkRenewal(n, sent)
 		}
 	}
 	for _, token := range answer.Stale {
 		if at := a.byToken[token]; at != nil {
 			at.run.require(!at.isCurrent() || at.endedAt > 0, "%s is told to stop %s, which is still its own", req.Worker, at.task.Name)
 		}
+	}
+	if req.Max > 0 && len(answer.Tasks) == 0 {
+		a.checkQueuesAreEmpty(n, req.Queues, sent)
 	}
 	for _, claim := range answer.Tasks {
 		if r := a.byID[claim.Run]; a.require(r != nil, "a task of run %s is handed out, which is not stored", claim.Run) {
@@ -91,6 +94,12 @@ func (a *attempt) checkVerdict(taken bool) {
 	r.require(a.recorded || !a.isCurrent(), "the result of the latest attempt of %s is called stale", name)
 	movedOn := max(r.latest[protocol.EventRunReset], r.latest[protocol.EventRunResumed], r.latest[protocol.EventRunRetried], r.latest[protocol.EventTaskSkipped])
 	r.require(!a.recorded || a.task.attempt != a || movedOn > a.claimed.Seq, "a result of %s was taken, and is called stale when it is sent again", name)
+}
+
+func (a *attempt) checkRenewal(by *node, sent time.Time) {
+	r, shard := a.run, a.run.id.Shard()
+	r.require(r.owners[shard] == by || !r.moved[shard].Before(sent), "%s renews the lease of %s, though it had lost the shard", by.name, a.task.Name)
+	a.promise(sent)
 }
 
 // promise notes that a worker may count on its lease from the given time on.

@@ -83,7 +83,7 @@ func (t *task) comesAfter(other *task) bool {
 	return slices.ContainsFunc(t.needs, func(n need) bool { return n.task == other.Name })
 }
 
-// isResumed sees, once a run has completed, that no resume had left out a task that it had to run again.
+// isResumed sees, once a run has completed, that no resume left out a task that it had to run again.
 func isResumed(r *record, _ *task, e *protocol.Event) {
 	resumedAt := r.latest[protocol.EventRunResumed]
 	if e.Detail != "" || len(r.flow.Checkpoints) > 0 || r.undoingAt() > 0 {

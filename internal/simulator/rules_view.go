@@ -1,10 +1,6 @@
 package simulator
 
-import (
-	"time"
-
-	"github.com/segno-flow/segno/protocol"
-)
+import "github.com/segno-flow/segno/protocol"
 
 // checkView compares what a run shows with what its history says.
 func (r *record) checkView() {
@@ -22,18 +18,6 @@ func (r *record) checkView() {
 		if r.view.Status == protocol.Completed && r.view.Outcome == "" && shown.Status != protocol.TaskDone {
 			r.require(!t.hasEffectToUndo(), "it completes with %s %s, but not compensated", t.Name, shown.Status)
 		}
-	}
-}
-
-// checkTimers notices a deadline that no node is minding.
-func (a *audit) checkTimers(r *record) {
-	if !a.isHealed() || a.sinceHealing() < maxDelay {
-		return
-	}
-	for _, declared := range r.flow.Tasks {
-		t := r.tasks[declared.Name]
-		overdue := a.now.Sub(t.opened.Time) - t.Timeout
-		r.require(!t.isOpen() || t.Timeout == 0 || overdue < time.Second, "%s is open %v past its deadline", t.Name, overdue)
 	}
 }
 

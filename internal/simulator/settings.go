@@ -60,7 +60,7 @@ func drawSettings(r *rand.Rand) settings {
 		liveRuns: pick(r, 1, 3, 6), diligence: pick(r, 0.6, 0.2, 0.05),
 		lease: pick(r, 3*time.Second, 9*time.Second, 30*time.Second), cacheBytes: pick[int64](r, 1, 200, 16<<10, 0), pageSize: pick(r, 1, 2, 0),
 		crashes: interval(), pauses: interval(), moves: interval(),
-		badCommit: chance(0.05), badRead: chance(0.02), lostMessage: chance(0.1), lateMessage: chance(0.05), repeatedMessage: chance(0.1),
+		badCommit: chance(0.1), badRead: chance(0.02), lostMessage: chance(0.1), lateMessage: chance(0.05), repeatedMessage: chance(0.1),
 		taskError: chance(0.4), finalError: chance(0.2), badWorker: chance(0.15),
 	}
 	for _, d := range deeds {

@@ -1,0 +1,67 @@
+package simulator
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/segno-flow/segno/flow"
+	"github.com/segno-flow/segno/protocol"
+)
+
+// A timer or a ticket that a node has lost comes back with its next crash, so that all runs end even so. These
+// rules notice the loss in between.
+
+const slack = 500 * time.Millisecond // for a node to catch up
+
+// hasMinded reports whether nothing has kept a node from looking after a run since the given time.
+func (n *node) hasMinded(r *record, since time.Time) bool {
+	shard := r.id.Shard()
+	return n.core != nil && n.link.shards[shard] && n.link.epochs[shard] == n.epochs[shard] &&
+		n.upset.Before(since) && n.frozenUntil.Before(since)
+}
+
+func (r *record) checkDeadlines() {
+	if !r.owners[r.id.Shard()].hasMinded(r, r.now.Add(-slack)) {
+		return
+	}
+	for _, declared := range r.flow.Tasks {
+		t := r.tasks[declared.Name]
+		overdue := r.now.Sub(t.opened.Time) - t.Timeout
+		r.require(!t.isOpen() || t.Timeout == 0 || overdue < slack, "%s is open %v past its deadline", t.Name, overdue)
+	}
+}
+
+// checkQueuesAreEmpty is for a call that asked for tasks and got none.
+func (a *audit) checkQueuesAreEmpty(n *node, queues []string, sent time.Time) {
+	for _, r := range a.runs {
+		if r.view.Status.Ended() || !n.hasMinded(r, sent.Add(-slack)) {
+			continue
+		}
+		for _, declared := range r.flow.Tasks {
+			t := r.tasks[declared.Name]
+			r.require(!r.wasQueued(t, sent) || !slices.Contains(queues, t.queue()), "%s has no task for a worker, though %s is due", n.name, t.Name)
+		}
+	}
+}
+
+func (t *task) queue() string {
+	if t.Call != nil {
+		return protocol.CallQueue(t.Call.Service)
+	}
+	return t.Queue
+}
+
+// wasQueued reports whether a task has surely been waiting for a worker since the given time.
+func (r *record) wasQueued(t *task, since time.Time) bool {
+	switch {
+	case !t.isOpen() || !t.isSystem():
+		return false
+	case t.attempt == nil:
+		return t.opened.Time.Before(since)
+	case t.attempt.endedAt == 0:
+		return false
+	}
+	backoff := cmp.Or(t.Backoff, flow.DefaultBackoff) << max(t.failures-1, 0)
+	return r.events[t.attempt.endedAt-1].Time.Add(backoff + backoff/4 + slack).Before(since)
+}
