@@ -20,7 +20,8 @@ type Options struct {
 	// Services are the HTTP services that flows may call, by name.
 	Services map[string]Service
 	// Token is the admin token of the HTTP API. By default it is SEGNO_TOKEN, or else made at first start and kept
-	// beside the database, in a file with the further ending .token that only this user can read.
+	// beside the database, in a file with the further ending .token that only this user can read. On
+	// PostgreSQL the nodes share it, and each keeps it in the user's configuration folder.
 	Token string
 	// Lease is how long a claim lasts unless its worker renews it; 30 seconds by default.
 	Lease time.Duration
@@ -28,6 +29,11 @@ type Options struct {
 	CacheBytes int64
 	// Log is [slog.Default] by default.
 	Log *slog.Logger
+
+	// PeerListen is where, on PostgreSQL, this node listens for the others, by mutual TLS. By default it is a free
+	// port at the address from which this machine reaches the database. PeerAddress is the HOST:PORT that the others
+	// dial, if that differs.
+	PeerListen, PeerAddress string
 }
 
 // Service is an HTTP service that flows may call: its URL, the Headers to send with each call, and the Concurrency
@@ -40,8 +46,9 @@ type Engine struct {
 	server *server.Server
 }
 
-// Open starts an engine on a SQLite file, which it makes if need be and which no other process may have open. Runs
-// that were under way go on. The context covers only the opening: the engine runs until Close.
+// Open starts an engine on a SQLite file, which it makes if need be and which no other process may have open, or as
+// one node of those on a postgres:// URL. Runs that were under way go on. The context covers only the opening: the
+// engine runs until Close.
 func Open(ctx context.Context, db string, options Options) (*Engine, error) {
 	s, err := server.Open(ctx, db, server.Config(options))
 	if err != nil {

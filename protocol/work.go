@@ -25,6 +25,10 @@ type Result struct {
 	Token  string   `json:"token"`
 	Output JSON     `json:"output,omitzero"`
 	Error  *Failure `json:"error,omitzero"`
+
+	// Sent is for the server's own workers: an async task's request or message has been taken. That ends the lease
+	// but not the attempt, whose result comes later with the same token.
+	Sent bool `json:"-"`
 }
 
 // WorkResponse answers a worker's call.
@@ -43,11 +47,14 @@ type Claim struct {
 	Input          JSON     `json:"input"`
 	Attempt        int      `json:"attempt"`
 	Reason         Reason   `json:"reason" enum:"first,resume,reset,retry,compensate"`
-	Previous       JSON     `json:"previous" doc:"The task's earlier output, after a resume, reset or retry."`
+	Previous       JSON     `json:"previous" doc:"The task's earlier output, on a resume or when a reset went back to it."`
 	IdempotencyKey string   `json:"idempotencyKey"`
 	Undoes         string   `json:"undoes,omitzero" doc:"For a compensation: the idempotency key of the execution to undo."`
 	Lease          Duration `json:"lease"`
+	TraceParent    string   `json:"traceparent,omitzero" doc:"The W3C trace context of the run."`
+	TraceState     string   `json:"tracestate,omitzero"`
 	Call           *Call    `json:"call,omitzero" hidden:"true"`
+	Publish        string   `json:"-"` // the subject of an async task's message; for the server's own workers
 }
 
 // Call is the HTTP request of a sync task. Only the server's own workers get one.
@@ -56,6 +63,7 @@ type Call struct {
 	Service string   `json:"service"`
 	Path    string   `json:"path"` // with its {name} parts still to be filled from the input
 	Timeout Duration `json:"timeout"`
+	Async   bool     `json:"async"` // the service may answer 202, and report later
 }
 
 // ReservedPrefix begins the names of the queues that the server's own workers serve.
@@ -63,3 +71,6 @@ const ReservedPrefix = "@"
 
 // CallQueue names the queue of the calls to a service.
 func CallQueue(service string) string { return ReservedPrefix + "call/" + service }
+
+// PublishQueue is the queue of the messages to the broker.
+const PublishQueue = ReservedPrefix + "publish"

@@ -16,8 +16,13 @@ import (
 
 // commands has one line a command. Each has a file of its own, with a method Run(context.Context) error.
 type commands struct {
+	Serve  serveCommand  `cmd:"" help:"Run the server."`
+	Demo   demoCommand   `cmd:"" help:"Serve the café example, and take you through an order."`
+	Copy   copyCommand   `cmd:"" help:"Copy a SQLite store to PostgreSQL, and verify the copy."`
 	Decode decodeCommand `cmd:"" help:"Turn mainframe files and tapes into JSON lines, CSV or Parquet."`
 
+	Check    checkCommand    `cmd:"" group:"Flows and runs:" help:"Report every problem of flow files."`
+	Graph    graphCommand    `cmd:"" group:"Flows and runs:" help:"Draw a flow as SVG or Mermaid."`
 	Deploy   deployCommand   `cmd:"" group:"Flows and runs:" help:"Deploy flows to a server."`
 	Flows    flowsCommand    `cmd:"" group:"Flows and runs:" help:"List the deployed flows, or print one."`
 	Start    startCommand    `cmd:"" group:"Flows and runs:" help:"Start a run of a flow."`

@@ -15,12 +15,16 @@ import (
 )
 
 type serveCommand struct {
-	DB      string        `name:"db" placeholder:"FILE" help:"The store (default: segno.db)."`
+	DB      string        `name:"db" placeholder:"FILE|URL" env:"SEGNO_DB" help:"The store: a SQLite file, or a postgres:// URL for several nodes (default: segno.db)."`
 	Listen  string        `placeholder:"ADDR" help:"Where to serve the API (default: 127.0.0.1:7420). Port 0 picks a free one."`
 	Service []string      `placeholder:"NAME=URL" sep:"none" help:"A service that flows may call. Repeat it for each."`
 	Lease   time.Duration `placeholder:"30s" help:"How long a claim lasts unless its worker renews it."`
-	Config  string        `placeholder:"FILE" help:"A YAML file with db, listen, lease, services and flows. Flags win over it."`
-	Flows   []string      `arg:"" optional:"" name:"flow" help:"Flow files and folders to deploy at the start."`
+	Config  string        `placeholder:"FILE" help:"A YAML file with these settings, services and flows. Flags win over it."`
+
+	PeerListen  string `placeholder:"ADDR" help:"On PostgreSQL: where to listen for the other nodes (default: a free port at the address that reaches the database)."`
+	PeerAddress string `placeholder:"ADDR" help:"On PostgreSQL: the HOST:PORT that the other nodes dial, if it differs."`
+
+	Flows []string `arg:"" optional:"" name:"flow" help:"Flow files and folders to deploy at the start."`
 }
 
 func (*serveCommand) Help() string {
@@ -37,7 +41,9 @@ func (c *serveCommand) Run(ctx context.Context) (err error) {
 		return err
 	}
 	log := slog.New(slog.NewTextHandler(os.Stderr, nil))
-	s, err := server.Open(ctx, settings.DB, server.Config{Services: settings.Services, Lease: settings.Lease, Log: log})
+	s, err := server.Open(ctx, settings.DB, server.Config{
+		Services: settings.Services, Lease: settings.Lease, Log: log, PeerListen: settings.PeerListen, PeerAddress: settings.PeerAddress,
+	})
 	if err != nil {
 		return err
 	}
@@ -53,6 +59,9 @@ func (c *serveCommand) Run(ctx context.Context) (err error) {
 	url, err := s.Listen(settings.Listen)
 	if err != nil {
 		return err
+	}
+	if file := s.TokenFile(); file != "" {
+		log.Info("the admin token is kept", "file", file)
 	}
 	log.Info("listening", "url", url)
 	<-ctx.Done()
@@ -80,6 +89,8 @@ func (c *serveCommand) settings() (settings server.Settings, err error) {
 	settings.DB = cmp.Or(c.DB, settings.DB, "segno.db")
 	settings.Listen = cmp.Or(c.Listen, settings.Listen, strings.TrimPrefix(client.DefaultURL, "http://"))
 	settings.Lease = cmp.Or(c.Lease, settings.Lease)
+	settings.PeerListen = cmp.Or(c.PeerListen, settings.PeerListen)
+	settings.PeerAddress = cmp.Or(c.PeerAddress, settings.PeerAddress)
 	settings.Flows = append(settings.Flows, c.Flows...)
 	return settings, nil
 }

@@ -2,9 +2,11 @@
 package auth
 
 import (
+	"crypto/hmac"
 	"crypto/rand"
 	"crypto/sha256"
 	"crypto/subtle"
+	"encoding/base32"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -39,6 +41,30 @@ func LoadOrCreate(path string) (string, error) {
 		return "", fmt.Errorf("keep the admin token: %w; or give one in %s", err, TokenVariable)
 	}
 	return token, nil
+}
+
+// Derive returns the admin token of the nodes that share a store with this secret.
+func Derive(secret []byte) string {
+	mac := hmac.New(sha256.New, secret)
+	mac.Write([]byte("the admin token"))
+	return "segno_" + base32.StdEncoding.EncodeToString(mac.Sum(nil)[:20])
+}
+
+// Keep writes a token to a file in the user's configuration folder that only this user can read, and returns its path.
+func Keep(token string) (string, error) {
+	folder, err := os.UserConfigDir()
+	if err != nil {
+		return "", err
+	}
+	digest := sha256.Sum256([]byte(token))
+	path := filepath.Join(folder, "segno", "tokens", fmt.Sprintf("%x.token", digest[:4]))
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return "", err
+	}
+	if err := writePrivate(path, token); err != nil {
+		return "", err
+	}
+	return path, nil
 }
 
 func load(path string) (string, error) {

@@ -56,7 +56,7 @@ func (c *Core) repeat(w *WorkCall) bool {
 	}
 	c.load(ids)
 	for _, a := range held {
-		if run, err := c.run(a.run); err == nil && c.leases.renew(a, c.leaseEnd()) {
+		if run, err := c.run(a.run); err == nil && c.leases.renew(a, w.worker, c.leaseEnd()) {
 			c.begin(run, w.worker)
 			w.add(run, a)
 			c.end(run)

@@ -131,26 +131,29 @@ func (e *Engine) submit(call Call) error {
 	return nil
 }
 
-// perform submits a call and waits for its answer. A call that waits is withdrawn after the given time.
-func (e *Engine) perform(ctx context.Context, call Call, wait time.Duration) error {
+// send reads what a call needs, and submits it.
+func (e *Engine) send(ctx context.Context, call Call) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
 	e.core.Preload(ctx, call)
-	if err := e.submit(call); err != nil {
-		return err
+	return e.submit(call)
+}
+
+// withdraw ends a call's wait, unless it is answered.
+func (e *Engine) withdraw(call Call) {
+	select {
+	case <-call.Done():
+	default:
+		_ = e.submit(Withdraw(call)) // a closing engine withdraws all by itself
 	}
-	withdraw := func() { _ = e.submit(Withdraw(call)) } // a closing engine withdraws all by itself
-	if wait > 0 {
-		defer time.AfterFunc(wait, withdraw).Stop()
-	}
+}
+
+func await(ctx context.Context, call Call) error {
 	select {
 	case <-call.Done():
 		return nil
 	case <-ctx.Done():
-		if wait > 0 {
-			withdraw()
-		}
 		return ctx.Err()
 	}
 }

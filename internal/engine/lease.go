@@ -85,12 +85,12 @@ func (ls *leases) find(a attempt) *lease {
 	return nil
 }
 
-func (ls *leases) renew(a attempt, until machine.Time) bool {
+func (ls *leases) renew(a attempt, worker string, until machine.Time) bool {
 	l := ls.find(a)
 	if l == nil || l.revoked {
 		return false
 	}
-	l.until = until
+	l.worker, l.until = worker, until // the name is not stored, so this is how it is learnt after a restart
 	ls.unlink(l)
 	ls.link(l)
 	return true

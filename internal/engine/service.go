@@ -45,7 +45,14 @@ func (e *Engine) Run(ctx context.Context, id protocol.RunID, wait time.Duration)
 }
 
 func (e *Engine) command(ctx context.Context, call *RunCall, wait time.Duration) (*protocol.Run, error) {
-	if err := e.perform(ctx, call, wait); err != nil {
+	if err := e.send(ctx, call); err != nil {
+		return nil, err
+	}
+	if wait > 0 {
+		defer e.withdraw(call)
+		defer time.AfterFunc(wait, func() { e.withdraw(call) }).Stop()
+	}
+	if err := await(ctx, call); err != nil {
 		return nil, err
 	}
 	return call.Result()
@@ -91,12 +98,44 @@ func (e *Engine) Skip(ctx context.Context, id protocol.RunID, task string) (*pro
 
 // Work implements [protocol.Service].
 func (e *Engine) Work(ctx context.Context, req protocol.WorkRequest) (*protocol.WorkResponse, error) {
-	call, err := e.core.WorkCall(req)
-	if err != nil {
-		return nil, err
-	}
-	if err := e.perform(ctx, call, min(time.Duration(req.Wait), e.core.MaxWait())); err != nil {
-		return nil, err
-	}
-	return call.Result()
+	answer, _, err := e.WorkUntil(ctx, req, nil, nil)
+	return answer, err
 }
+
+// WorkUntil is Work with a wait that also ends when either channel yields, and reports whether one did. Unlike a
+// cancelled context, that loses no claim.
+func (e *Engine) WorkUntil(ctx context.Context, req protocol.WorkRequest, this, that <-chan struct{}) (*protocol.WorkResponse, bool, error) {
+	call, err := e.core.WorkCall(req)
+	if err == nil {
+		err = e.send(ctx, call)
+	}
+	if err != nil {
+		return nil, false, err
+	}
+	interrupted := false
+	if req.Wait > 0 && req.Max > 0 {
+		timer := time.NewTimer(min(time.Duration(req.Wait), e.MaxWait()))
+		defer timer.Stop()
+		select {
+		case <-call.Done():
+		case <-ctx.Done():
+		case <-timer.C:
+		case <-this:
+			interrupted = true
+		case <-that:
+			interrupted = true
+		}
+		e.withdraw(call)
+	}
+	if err := await(ctx, call); err != nil {
+		return nil, false, err
+	}
+	answer, err := call.Result()
+	return answer, interrupted, err
+}
+
+// Lease returns how long a claim lasts.
+func (e *Engine) Lease() time.Duration { return e.core.config.Lease }
+
+// MaxWait returns how long a work call may wait, which leaves its worker time to renew.
+func (e *Engine) MaxWait() time.Duration { return e.Lease() / 3 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/segno-flow/segno/internal/machine"
+	"github.com/segno-flow/segno/protocol"
 )
 
 // maxLosses bounds what is kept to tell one worker. It learns of the rest when it renews.
@@ -73,17 +74,28 @@ func (c *Core) noteLoss(l *lease) {
 	}
 	state := c.worker(l.worker)
 	if len(state.losses) < maxLosses {
-		state.losses, state.until = append(state.losses, l.attempt), c.leaseEnd()
+		c.setLosses(l.worker, state, append(state.losses, l.attempt))
+		state.until = c.leaseEnd()
 	}
 	if len(state.parked) > 0 {
 		c.unpark(state.parked[0])
 	}
 }
 
+// NewsFor is the topic of the tasks that a worker has lost and not been told of.
+func NewsFor(worker string) string { return protocol.ReservedPrefix + "news/" + worker }
+
+func (c *Core) setLosses(worker string, state *workerState, losses []attempt) {
+	if has := len(losses) > 0; has != (len(state.losses) > 0) && c.config.OnBacklog != nil {
+		c.config.OnBacklog(NewsFor(worker), has)
+	}
+	state.losses = losses
+}
+
 // forgetLoss is for a result that was taken after all, and so must not be called stale.
 func (c *Core) forgetLoss(worker string, a attempt) {
 	if state := c.workers[worker]; state != nil && len(state.losses) > 0 {
-		state.losses = slices.DeleteFunc(state.losses, func(lost attempt) bool { return lost == a })
+		c.setLosses(worker, state, slices.DeleteFunc(state.losses, func(lost attempt) bool { return lost == a }))
 	}
 }
 
@@ -92,7 +104,8 @@ func (c *Core) tellLosses(w *WorkCall) {
 	if state == nil {
 		return
 	}
-	w.lost, state.losses = append(w.lost, state.losses...), nil
+	w.lost = append(w.lost, state.losses...)
+	c.setLosses(w.worker, state, nil)
 	if len(state.parked) == 0 {
 		delete(c.workers, w.worker)
 	}
@@ -106,6 +119,7 @@ func (c *Core) tidyWorkers() {
 	c.nextTidying = c.leaseEnd()
 	for name, state := range c.workers {
 		if len(state.parked) == 0 && state.until < c.now {
+			c.setLosses(name, state, nil)
 			delete(c.workers, name)
 		}
 	}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/segno-flow/segno/internal/api"
 	"github.com/segno-flow/segno/internal/auth"
+	"github.com/segno-flow/segno/internal/cluster"
 	"github.com/segno-flow/segno/internal/dispatch"
 	"github.com/segno-flow/segno/internal/engine"
 	"github.com/segno-flow/segno/internal/store"
@@ -28,20 +29,25 @@ type Config struct {
 	Lease      time.Duration
 	CacheBytes int64
 	Log        *slog.Logger
+
+	PeerListen, PeerAddress string
 }
 
-const shortestLease = 100 * time.Millisecond
+const (
+	shortestLease = 100 * time.Millisecond
+	handOverDelay = time.Second
+)
 
 // Server is a running Segno.
 type Server struct {
 	log       *slog.Logger
 	store     store.Store
-	engine    *engine.Engine
+	node      node
 	handler   http.Handler
 	token     string
 	tokenFile string // empty if the token was given
 
-	stopCalls func() // returns once the calls to services have ended
+	stopCalls func() (ended <-chan struct{}) // to services
 	stopping  atomic.Bool
 	closeOnce func() error
 
@@ -62,9 +68,10 @@ func Open(ctx context.Context, db string, config Config) (*Server, error) {
 	if s.store, err = openStore(ctx, db); err != nil {
 		return nil, err
 	}
-	if err = s.chooseToken(db, config.Token); err == nil {
-		s.engine, err = engine.Open(ctx, s.store, engine.Config{
-			Lease: config.Lease, Services: dispatcher.Names(), CacheBytes: config.CacheBytes, Log: s.log,
+	if err = s.chooseToken(ctx, db, config.Token); err == nil {
+		s.node, err = openNode(ctx, s.store, cluster.Config{
+			Listen: config.PeerListen, Address: config.PeerAddress,
+			Engine: engine.Config{Lease: config.Lease, Services: dispatcher.Names(), CacheBytes: config.CacheBytes, Log: s.log},
 		})
 	}
 	if err != nil {
@@ -76,31 +83,47 @@ func Open(ctx context.Context, db string, config Config) (*Server, error) {
 	return s, nil
 }
 
-// chooseToken runs under the store's lock, so two servers can't each make one.
-func (s *Server) chooseToken(db, given string) (err error) {
-	if given = cmp.Or(given, os.Getenv(auth.TokenVariable)); given == "" {
+func (s *Server) chooseToken(ctx context.Context, db, given string) (err error) {
+	if given = cmp.Or(given, os.Getenv(auth.TokenVariable)); given != "" {
+		if s.token, err = auth.Clean(given); err != nil {
+			return fmt.Errorf("the admin token (%s): %w", auth.TokenVariable, err)
+		}
+		return nil
+	}
+	if _, shared := s.store.(store.Shared); !shared {
 		s.tokenFile = db + ".token"
-		s.token, err = auth.LoadOrCreate(s.tokenFile)
+		s.token, err = auth.LoadOrCreate(s.tokenFile) // under the store's lock, so two servers can't each make one
 		return err
 	}
-	if s.token, err = auth.Clean(given); err != nil {
-		return fmt.Errorf("the admin token (%s): %w", auth.TokenVariable, err)
+	secret, err := s.store.Secret(ctx)
+	if err != nil {
+		return err
+	}
+	s.token = auth.Derive(secret)
+	if s.tokenFile, err = auth.Keep(s.token); err != nil {
+		s.log.Warn("the admin token can't be kept for local clients: give the nodes one in "+auth.TokenVariable, "error", err)
 	}
 	return nil
 }
 
 func (s *Server) startCalls(dispatcher *dispatch.Dispatcher) {
 	ctx, cancel := context.WithCancel(context.Background())
-	var running sync.WaitGroup
-	running.Go(func() { dispatcher.Run(ctx, s.Service(), s.log) })
-	s.stopCalls = func() {
+	ended := make(chan struct{})
+	go func() {
+		defer close(ended)
+		dispatcher.Run(ctx, s.node.OwnWork(), s.log)
+	}()
+	s.stopCalls = func() <-chan struct{} {
 		cancel()
-		running.Wait()
+		return ended
 	}
 }
 
 // Service returns the way in for callers in this process.
-func (s *Server) Service() protocol.Service { return s.engine }
+func (s *Server) Service() protocol.Service { return s.node }
+
+// TokenFile returns where the admin token is kept, or "" if it was given.
+func (s *Server) TokenFile() string { return s.tokenFile }
 
 // Handler returns the HTTP API.
 func (s *Server) Handler() http.Handler { return s.handler }
@@ -112,7 +135,7 @@ func (s *Server) ready(ctx context.Context) error {
 	if s.stopping.Load() {
 		return engine.ErrClosed
 	}
-	return s.engine.Ready(ctx)
+	return s.node.Ready(ctx)
 }
 
 // Close stops gracefully. Calling it again returns the same result.
@@ -121,12 +144,18 @@ func (s *Server) Close() error { return s.closeOnce() }
 // close keeps the API up while calls to services finish, or workers' leases would lapse meanwhile.
 func (s *Server) close() error {
 	s.stopping.Store(true)
-	s.stopCalls()
-	s.engine.EndWaits()
+	callsEnded := s.stopCalls()
+	select { // the next owner of a shard makes again the calls that are still under way
+	case <-callsEnded:
+	case <-time.After(handOverDelay):
+	}
+	s.node.HandOver(context.Background())
+	<-callsEnded
+	s.node.EndWaits()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, l := range s.listeners {
 		l.close()
 	}
-	return errors.Join(s.engine.Close(), s.store.Close())
+	return errors.Join(s.node.Close(), s.store.Close())
 }

@@ -19,14 +19,18 @@ type Settings struct {
 	Lease      time.Duration
 	Services   map[string]dispatch.Service
 	Flows      []string
+
+	PeerListen, PeerAddress string
 }
 
 type settingsFile struct {
-	DB       expanded      `yaml:"db"`
-	Listen   expanded      `yaml:"listen"`
-	Lease    time.Duration `yaml:"lease"`
-	Flows    []expanded    `yaml:"flows"`
-	Services map[string]struct {
+	DB          expanded      `yaml:"db"`
+	Listen      expanded      `yaml:"listen"`
+	PeerListen  expanded      `yaml:"peerListen"`
+	PeerAddress expanded      `yaml:"peerAddress"`
+	Lease       time.Duration `yaml:"lease"`
+	Flows       []expanded    `yaml:"flows"`
+	Services    map[string]struct {
 		URL         expanded            `yaml:"url"`
 		Headers     map[string]expanded `yaml:"headers"`
 		Concurrency int                 `yaml:"concurrency"`
@@ -42,6 +46,7 @@ func ReadSettings(path string) (Settings, error) {
 	folder := filepath.Dir(path)
 	settings := Settings{
 		DB: file.DB.from(folder), Listen: string(file.Listen), Lease: file.Lease, Services: map[string]dispatch.Service{},
+		PeerListen: string(file.PeerListen), PeerAddress: string(file.PeerAddress),
 	}
 	for _, flows := range file.Flows {
 		settings.Flows = append(settings.Flows, flows.from(folder))

@@ -1,0 +1,39 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+
+	"github.com/segno-flow/segno/internal/render"
+	"github.com/segno-flow/segno/internal/server"
+	"github.com/segno-flow/segno/internal/store/postgres"
+)
+
+type copyCommand struct {
+	File string `arg:"" help:"The SQLite store, which no server may have open."`
+	URL  string `arg:"" name:"url" help:"An empty PostgreSQL database."`
+	JSON bool   `help:"Print the tables and their numbers of rows as JSON."`
+}
+
+func (*copyCommand) Help() string {
+	return `Runs that are under way go on in the copy, and the tasks that workers hold stay theirs. The file is left as it is.
+
+Example:
+
+	segno copy segno.db postgres://segno@db.example/segno`
+}
+
+func (c *copyCommand) Run(ctx context.Context) error {
+	copied, err := server.Copy(ctx, c.File, c.URL, func(table postgres.Copied) {
+		fmt.Fprintf(os.Stderr, "%s: %d rows, read back and equal\n", table.Table, table.Rows)
+	})
+	if err != nil {
+		return err
+	}
+	if c.JSON {
+		return render.JSON(os.Stdout, copied)
+	}
+	_, err = fmt.Println("Copied and verified. Serve the new store only: if both are served, the runs under way go on twice.")
+	return err
+}

@@ -1,0 +1,35 @@
+package server
+
+import (
+	"context"
+
+	"github.com/segno-flow/segno/internal/cluster"
+	"github.com/segno-flow/segno/internal/engine"
+	"github.com/segno-flow/segno/internal/store"
+	"github.com/segno-flow/segno/protocol"
+)
+
+// node is the service of one server: a member of a cluster, or an engine that has its store to itself.
+type node interface {
+	protocol.Service
+	OwnWork() protocol.WorkSource
+	Ready(context.Context) error
+	HandOver(context.Context)
+	EndWaits()
+	Close() error
+}
+
+func openNode(ctx context.Context, st store.Store, config cluster.Config) (node, error) {
+	if shared, ok := st.(store.Shared); ok {
+		return cluster.Open(ctx, shared, config)
+	}
+	e, err := engine.Open(ctx, st, config.Engine)
+	return onlyNode{e}, err
+}
+
+type onlyNode struct{ *engine.Engine }
+
+func (n onlyNode) OwnWork() protocol.WorkSource { return n }
+
+// HandOver has no one to hand over to.
+func (onlyNode) HandOver(context.Context) {}
