@@ -68,6 +68,8 @@ type Task struct {
 	Form  *Form  // customer; nil accepts any output
 	Role  string // customer: a member of staff with this role does it
 
+	Publish string // async: the subject of a message to the broker
+
 	Input          *Expression
 	Timeout        time.Duration // from the opening, across all attempts
 	AttemptTimeout time.Duration // of one HTTP call
