@@ -1,0 +1,139 @@
+package e2e
+
+import (
+	"bytes"
+	"fmt"
+	"math/rand/v2"
+	"net"
+	"os"
+	"os/exec"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+)
+
+const (
+	adminToken = "the-admin-token-of-the-end-to-end-tests"
+	patience   = 60 * time.Second // for what should take moments, on a busy machine
+)
+
+// process is a program under test. It is killed when its test ends.
+type process struct {
+	t      *testing.T
+	cmd    *exec.Cmd
+	output transcript // stdout and stderr
+	exited chan struct{}
+}
+
+// launch starts a program in an empty folder, with its standard input at its end.
+func launch(t *testing.T, env []string, name string, args ...string) *process {
+	t.Helper()
+	p := &process{t: t, cmd: exec.Command(program(name), args...), exited: make(chan struct{})}
+	p.cmd.Dir = t.TempDir()
+	p.cmd.Env = append(append(os.Environ(), "SEGNO_TOKEN="+adminToken), env...)
+	p.cmd.Stdout, p.cmd.Stderr = &p.output, &p.output
+	if err := p.cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	go func() {
+		_ = p.cmd.Wait() // exitCode reports it
+		close(p.exited)
+	}()
+	t.Cleanup(func() {
+		p.kill()
+		if t.Failed() {
+			t.Logf("%s %q wrote:\n%.4000s", name, args, p.output.String())
+		}
+	})
+	return p
+}
+
+func (p *process) kill() {
+	_ = p.cmd.Process.Kill() // it may have ended already
+	<-p.exited
+}
+
+func (p *process) signal(signal os.Signal) {
+	p.t.Helper()
+	if err := p.cmd.Process.Signal(signal); err != nil {
+		p.t.Fatal(err)
+	}
+}
+
+// exitCode waits for the process to end.
+func (p *process) exitCode() int {
+	p.t.Helper()
+	await(p.t, "the process to end", p.exited)
+	return p.cmd.ProcessState.ExitCode()
+}
+
+// awaitReady waits until the process says that it serves at the URL.
+func (p *process) awaitReady(url string) {
+	p.t.Helper()
+	eventually(p.t, url+" to be ready", func() bool {
+		select {
+		case <-p.exited:
+			p.t.Fatalf("the server ended: %s", p.cmd.ProcessState)
+		default:
+		}
+		answer, err := send(p.t.Context(), request{method: "GET", url: url + "/readyz"})
+		return err == nil && answer.ok()
+	})
+}
+
+// transcript is output that may be read while it is written.
+type transcript struct {
+	mu   sync.Mutex
+	text bytes.Buffer
+}
+
+func (t *transcript) Write(p []byte) (int, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.text.Write(p)
+}
+
+func (t *transcript) String() string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.text.String()
+}
+
+var firstPort, portsTried = rand.IntN(10_000), atomic.Int32{}
+
+// freeAddress returns a loopback address below the ports that the system hands out, so that no outgoing connection
+// takes it while its server is down.
+func freeAddress(t *testing.T) string {
+	t.Helper()
+	for range 100 {
+		address := fmt.Sprintf("127.0.0.1:%d", 20_000+firstPort+int(portsTried.Add(1)))
+		if listener, err := net.Listen("tcp", address); err == nil {
+			listener.Close()
+			return address
+		}
+	}
+	t.Fatal("found no free port")
+	return ""
+}
+
+func await[T any](t *testing.T, what string, signal <-chan T) (value T) {
+	t.Helper()
+	select {
+	case value = <-signal:
+	case <-time.After(patience):
+		t.Fatalf("waited %s for %s", patience, what)
+	}
+	return value
+}
+
+// eventually polls for a state of another process.
+func eventually(t *testing.T, what string, holds func() bool) {
+	t.Helper()
+	deadline := time.Now().Add(patience)
+	for tick := time.Tick(10 * time.Millisecond); !holds(); {
+		if (<-tick).After(deadline) {
+			t.Fatalf("waited %s for %s", patience, what)
+		}
+	}
+}

@@ -1,0 +1,71 @@
+package e2e
+
+import (
+	"path/filepath"
+	"syscall"
+	"testing"
+)
+
+// newStore returns the --db of an empty store, and how many nodes share it.
+func newStore(t *testing.T) (db string, nodes int) {
+	return filepath.Join(t.TempDir(), "segno.db"), 1
+}
+
+// system is the servers of one store. Its requests go to each in turn.
+type system struct {
+	*api
+	nodes []*node
+}
+
+// startSystem starts servers on an empty store, with further arguments for segno serve.
+func startSystem(t *testing.T, args ...string) *system {
+	t.Helper()
+	db, count := newStore(t)
+	s := &system{api: &api{t: t}}
+	for range count {
+		n := startNode(t, db, args...)
+		s.nodes, s.urls = append(s.nodes, n), append(s.urls, n.url)
+	}
+	return s
+}
+
+// restart stops all nodes gracefully, and starts them again.
+func (s *system) restart() {
+	s.t.Helper()
+	for _, n := range s.nodes {
+		n.stop()
+	}
+	for _, n := range s.nodes {
+		n.start()
+	}
+}
+
+// node is one segno serve, which keeps its address when it is started again.
+type node struct {
+	*process
+	t    *testing.T
+	url  string
+	args []string
+}
+
+func startNode(t *testing.T, db string, args ...string) *node {
+	t.Helper()
+	address := freeAddress(t)
+	n := &node{t: t, url: "http://" + address, args: append([]string{"serve", "--db", db, "--listen", address}, args...)}
+	n.start()
+	return n
+}
+
+func (n *node) start() {
+	n.t.Helper()
+	n.process = launch(n.t, nil, "segno", n.args...)
+	n.awaitReady(n.url)
+}
+
+func (n *node) stop() {
+	n.t.Helper()
+	n.signal(syscall.SIGTERM)
+	if code := n.exitCode(); code != 0 {
+		n.t.Fatalf("the server's exit code after SIGTERM is %d", code)
+	}
+}
