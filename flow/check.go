@@ -49,7 +49,19 @@ func check(r *report) *Plan {
 	if c.checkReferences(); c.shapeless {
 		return nil
 	}
+	c.checkStoredSize()
 	return c.checkPlan()
+}
+
+// checkStoredSize makes sure that ParseJSON can read back what passes.
+func (c *checker) checkStoredSize() {
+	const worstGrowth = 16 // of a source, on becoming the JSON form
+	if size := len(c.flow.Source); size > 0 && size < MaxSource/worstGrowth {
+		return
+	}
+	if stored, _ := c.flow.MarshalJSON(); len(stored) > MaxSource { // what it can't write, other checks report
+		c.add(c.flow.Pos, "split the flow", "the flow's JSON form is larger than the limit of %d MiB", MaxSource>>20)
+	}
 }
 
 func (c *checker) checkPlan() *Plan {

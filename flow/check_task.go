@@ -117,7 +117,7 @@ func (c *checker) checkLabel(at Pos, what, label string) {
 
 func (c *checker) checkDuration(t *Task, option string, d time.Duration) {
 	if d != 0 && (d < time.Millisecond || d > maxDuration) {
-		c.add(t.place(option), "", "the %s of %s must be between 1ms and %s", option, t.Name, formatDuration(maxDuration))
+		c.add(t.place(option), "", "the %s of %s must be between 1ms and %s", option, t.Name, FormatDuration(maxDuration))
 	}
 }
 

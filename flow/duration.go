@@ -25,8 +25,8 @@ func parseDuration(text string) (time.Duration, bool) {
 	return days + d, err == nil && d <= maxDuration-days
 }
 
-// formatDuration is the inverse of parseDuration. Stored flows depend on its spelling.
-func formatDuration(d time.Duration) string {
+// FormatDuration writes a duration as flows do, like 1d12h. Stored flows depend on its spelling.
+func FormatDuration(d time.Duration) string {
 	if d <= 0 {
 		return d.String()
 	}

@@ -34,7 +34,7 @@ func (es FieldErrors) Error() string {
 
 // Validate checks an answer, which is JSON; no bytes stand for null. Its error is [FieldErrors].
 func (f *Form) Validate(output []byte) error {
-	answer := jsontext.Value(bytes.TrimSpace(output))
+	answer := jsontext.Value(bytes.Trim(output, " \t\r\n"))
 	if len(answer) == 0 || string(answer) == "null" {
 		if len(f.Fields) == 0 {
 			return nil

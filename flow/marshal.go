@@ -111,7 +111,7 @@ func durationToJSON(d time.Duration) string {
 	if d == 0 {
 		return ""
 	}
-	return formatDuration(d)
+	return FormatDuration(d)
 }
 
 func fieldToJSON(f *Field) fieldJSON {

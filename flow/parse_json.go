@@ -58,6 +58,9 @@ func (r *reader) jsonTask(t *term) {
 			rest = append(rest, member)
 		}
 	}
+	if t.shape != object {
+		return
+	}
 	if name == nil || kind == nil || name.shape != quoted {
 		r.lose(t.pos, `write it like {"name": "ship", "kind": "worker"}`, "a task needs a name and a kind")
 	} else if known, ok := r.kind(kind.token); ok {

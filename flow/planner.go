@@ -24,6 +24,7 @@ func makePlan(f *Flow, badExpression func(*Expression, error)) *planner {
 	for i := range f.Tasks {
 		b.tasks[f.Tasks[i].Name] = &f.Tasks[i]
 	}
+	b.compiled = map[string]*formula.Expr{}
 	b.Nodes = make([]Node, 0, 2*len(f.Tasks)+2)
 	start := b.add(Node{})
 	b.End = b.add(Node{After: []NodeID{b.chain(f.Chain, start)}})
@@ -46,6 +47,7 @@ type planner struct {
 	guard NodeID
 	err   error
 
+	compiled      map[string]*formula.Expr
 	handling      []NodeID // the guards in whose handlers the planner stands
 	traced        int      // nodes visited to find what decisions choose by
 	badExpression func(*Expression, error)
@@ -191,8 +193,11 @@ func (b *planner) compile(e *Expression) *formula.Expr {
 	if e == nil {
 		return nil
 	}
+	if expr := b.compiled[e.Source]; expr != nil {
+		return expr
+	}
 	expr, err := formula.Compile(e.Source)
-	if err != nil {
+	if b.compiled[e.Source] = expr; err != nil {
 		b.err = err
 		b.badExpression(e, err)
 	}

@@ -26,7 +26,7 @@ func newReader(file string, source []byte) (*reader, error) {
 	if err != nil {
 		r.add(Pos{}, "save it as UTF-8", "the flow is not text: %v", err)
 	}
-	r.flow.Source = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))
+	r.flow.Source = strings.ReplaceAll(strings.ReplaceAll(string(text), "\r\n", "\n"), "\r", "\n")
 	return r, r.err()
 }
 
@@ -195,7 +195,7 @@ func (r *reader) durationInto(target *time.Duration, least time.Duration) func(*
 		d, ok := parseDuration(t.text)
 		switch {
 		case !ok || !t.plain() || t.shape == backticked:
-			r.add(t.pos, "write it like 500ms, 30s, 1h30m or 14d, up to "+formatDuration(maxDuration), "%s is not a duration", t.token)
+			r.add(t.pos, "write it like 500ms, 30s, 1h30m or 14d, up to "+FormatDuration(maxDuration), "%s is not a duration", t.token)
 		case max(d, least) == 0:
 			r.add(t.pos, "leave the option out, or give it a length", "a time limit of zero can never be met")
 		default:

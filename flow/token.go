@@ -95,7 +95,7 @@ func (c *cursor) skipBlanks() {
 }
 
 func inWord(c rune) bool {
-	return c == '_' || c == '-' || unicode.IsLetter(c) || unicode.IsDigit(c) || unicode.IsMark(c)
+	return c == '_' || c == '-' || unicode.IsLetter(c) || unicode.IsDigit(c) || c >= utf8.RuneSelf && unicode.IsMark(c)
 }
 
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }

@@ -18,7 +18,7 @@ func (p *proposal) chain(count, depth int, mayEnd bool) {
 			size = 0
 		}
 		p.step(dot, size, depth)
-		for count -= size; depth < maxDepth && p.chance(18); {
+		for count -= size; depth < maxDepth && p.chance(15); {
 			handler := min(count, p.IntN(3))
 			p.guard(first, handler, depth)
 			count -= handler
@@ -35,7 +35,7 @@ func (p *proposal) chain(count, depth int, mayEnd bool) {
 func (p *proposal) step(dot string, count, depth int) {
 	first := p.placed
 	switch shape := p.IntN(10); {
-	case count <= 1 && (shape > 1 || depth >= maxDepth):
+	case count <= 1 && (shape > 0 || depth >= maxDepth-1):
 		p.open(dot + "next(")
 		if p.placed += count; count == 1 {
 			p.write(task(first) + ",")

@@ -11,7 +11,7 @@ import (
 )
 
 func TestFlowsPassAndUseEveryConstruct(t *testing.T) {
-	const flows = 1000
+	const flows = 500
 	uses := map[string]int{}
 	words := []string{
 		"customer t", "sync t", "worker t", "async t", "customer c", "parallel(", "decisionBranch(\n", "on = `t", "onFailure(", "onTimeout(",

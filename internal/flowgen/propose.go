@@ -16,8 +16,8 @@ type proposal struct {
 	timed  []bool // the task stands under onTimeout
 	indent int
 
-	beside [2]int // the range of tasks in the later lanes of the parallel step that is being written
-	afterTask bool // the step before probably has an outcome
+	beside    [2]int // the range of tasks in the later lanes of the parallel step that is being written
+	afterTask bool   // the step before probably has an outcome
 
 	compensators int
 }

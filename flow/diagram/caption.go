@@ -1,0 +1,80 @@
+package diagram
+
+import (
+	"strings"
+	"unicode"
+
+	"github.com/mattn/go-runewidth"
+
+	"github.com/segno-flow/segno/flow"
+)
+
+var guardNames = map[flow.StepKind]string{flow.StepOnFailure: "on failure", flow.StepOnTimeout: "on timeout"}
+
+// colours has a line and a fill for each class of shape.
+var colours = map[string][2]string{
+	"customer": {"#2563eb", "#eff6ff"},
+	"sync":     {"#0f766e", "#f0fdfa"},
+	"worker":   {"#7c3aed", "#f5f3ff"},
+	"async":    {"#b45309", "#fffbeb"},
+	"start":    {"#0f172a", "#f1f5f9"},
+	"end":      {"#0f172a", "#f1f5f9"},
+	"finish":   {"#15803d", "#f0fdf4"},
+	"abort":    {"#b91c1c", "#fef2f2"},
+}
+
+func newCard(n *flow.Node) *node {
+	t := n.Task
+	c := &node{shape: card, class: string(t.Kind), text: t.Name, task: t, notes: []string{doer(t)}}
+	note := func(applies bool, text string) {
+		if applies {
+			c.notes = append(c.notes, text)
+		}
+	}
+	note(t.Timeout != 0, "times out after "+flow.FormatDuration(t.Timeout))
+	note(t.Rerun, "runs again on resume")
+	note(n.Checkpoint, "checkpoint")
+	note(n.NonResettable, "non-resettable")
+	if t.Compensate != nil {
+		c.notes = append(c.notes, "undone by "+t.Compensate.Name)
+	}
+	return c
+}
+
+func doer(t *flow.Task) string {
+	switch {
+	case t.Role != "":
+		return "staff · " + t.Role
+	case t.Call != nil:
+		return "sync · " + t.Call.String()
+	case t.Queue != "":
+		return string(t.Kind) + " · " + t.Queue
+	default:
+		return string(t.Kind)
+	}
+}
+
+func subject(decision *flow.Step) string {
+	if decision.On == nil {
+		return "outcome"
+	}
+	return decision.On.Source
+}
+
+func ending(s *flow.Step) string {
+	return strings.TrimSuffix(string(s.Kind)+": "+s.Text, ": ")
+}
+
+// oneLine also drops what XML has no way to write.
+func oneLine(text string) string {
+	return strings.Join(strings.FieldsFunc(text, func(c rune) bool {
+		return unicode.IsSpace(c) || unicode.IsControl(c) || c == 0xFFFE || c == 0xFFFF
+	}), " ")
+}
+
+// cells measures text the same way in every locale, so that a flow always gives the same picture.
+var cells = runewidth.Condition{StrictEmojiNeutral: true}
+
+const maxCells = 36
+
+func shorten(text string) string { return cells.Truncate(oneLine(text), maxCells, "…") }
