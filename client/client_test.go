@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"math"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -66,7 +67,7 @@ func TestAClientAnswersAsTheEngineDoes(t *testing.T) {
 	readAll := func(from protocol.Service) []any {
 		first := must(from.Runs(ctx, protocol.ListRequest{Limit: 1}))
 		return []any{
-			must(from.Flows(ctx)), must(from.Flow(ctx, "visit", 1)), must(from.Run(ctx, id, time.Minute)), first,
+			must(from.Flows(ctx)), must(from.Flow(ctx, "visit", 1)), must(from.Run(ctx, id, math.MaxInt64)), first,
 			must(from.Runs(ctx, protocol.ListRequest{After: first.Next})),
 			must(from.Runs(ctx, protocol.ListRequest{Flow: "visit", Key: key, Status: protocol.Cancelled, Since: run.Started})),
 			must(from.Runs(ctx, protocol.ListRequest{Until: run.Started.Add(time.Hour), Status: protocol.Running})),
@@ -86,6 +87,17 @@ func TestARefusalKeepsItsDetails(t *testing.T) {
 	refusal, ok := errors.AsType[*protocol.Error](err)
 	if !ok || !errors.Is(err, protocol.Invalid) || len(refusal.Errors) == 0 || !strings.HasPrefix(refusal.Errors[0].Location, "my flows/x.flow:") {
 		t.Errorf("the error is %#v", err)
+	}
+}
+
+func TestAnOversizedInputIsRefusedAsSuch(t *testing.T) {
+	t.Parallel()
+	c := servertest.Client(t, servertest.Start(t, server.Config{}, visitFlow).URL)
+	for _, size := range []int{protocol.MaxPayload, 5 * protocol.MaxPayload} {
+		input := protocol.JSON(`"` + strings.Repeat("x", size) + `"`)
+		if _, err := c.Start(t.Context(), protocol.StartRequest{Flow: "visit", Input: input}); !errors.Is(err, protocol.TooLarge) {
+			t.Errorf("an input of %d bytes gave %v", size, err)
+		}
 	}
 }
 

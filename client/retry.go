@@ -14,6 +14,7 @@ const rounds = 3 // over all nodes
 
 // call sends a request to one node after another until it has an answer, or until another try is unsafe or futile.
 func call[Answer any](ctx context.Context, c *Client, req request) (*Answer, error) {
+	req.wait = min(max(req.wait, 0), protocol.MaxWait)
 	waitEnds := time.Now().Add(req.wait)
 	doubtful := false
 	for try := 1; ; try++ {

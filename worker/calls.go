@@ -5,52 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
-	"time"
 
 	"github.com/segno-flow/segno/internal/pause"
 	"github.com/segno-flow/segno/protocol"
 )
-
-const (
-	pollWait     = 10 * time.Second
-	shortestPoll = 50 * time.Millisecond // a stopping server answers at once, which must not make the worker spin
-)
-
-// poll keeps one call waiting for tasks whenever slots are free.
-func (s *shift) poll() {
-	for s.claiming.Err() == nil {
-		select {
-		case <-s.claiming.Done():
-		case <-s.slots.freed:
-			if free := s.slots.beginPoll(); free > 0 {
-				s.pollFor(free)
-			}
-		}
-	}
-}
-
-func (s *shift) pollFor(free int) {
-	began := time.Now()
-	req := s.request(free, nil)
-	req.Wait = protocol.Duration(pollWait)
-	answer, err := s.call(s.claiming, req)
-	if err != nil {
-		answer = s.recall(req)
-	}
-	s.slots.endCall(free, nil, answer.Tasks)
-	if len(answer.Tasks) == 0 && len(answer.Stale) == 0 {
-		pause.For(s.claiming, shortestPoll-time.Since(began))
-	}
-}
-
-// recall asks what an abandoned poll had claimed meanwhile, so that those tasks don't wait for their leases to lapse.
-func (s *shift) recall(req protocol.WorkRequest) protocol.WorkResponse {
-	ctx, cancel := context.WithTimeout(s.calling, lastWords)
-	defer cancel()
-	req.Max, req.Wait = 0, 0
-	answer, _ := s.callOnce(ctx, req)
-	return answer
-}
 
 // report sends results as they come. Each call asks for the next tasks too, and never waits for them.
 func (s *shift) report() {
@@ -99,7 +57,7 @@ func (s *shift) call(ctx context.Context, req protocol.WorkRequest) (protocol.Wo
 		}
 		delay := pause.Backoff(failures)
 		if busy, ok := errors.AsType[*protocol.Error](err); ok {
-			delay = max(delay, busy.RetryAfter)
+			delay = max(delay, min(busy.RetryAfter, pollWait))
 		}
 		if !pause.For(ctx, delay) {
 			return answer, err

@@ -15,8 +15,7 @@ import (
 type slots struct {
 	limit int
 	base  context.Context
-	do    func(context.Context, *protocol.Claim, func(protocol.Result))
-	ready chan *job
+	do    execution
 
 	freed    signal // there are free slots
 	finished signal // there are results
@@ -28,11 +27,10 @@ type slots struct {
 	held      int
 	reserved  int
 	calls     int // those in flight that may bring tasks or carry results
-	unstarted int // jobs in ready
-	idle      int // goroutines that no job is meant for
 	lease     time.Duration
 	emptied   chan struct{} // set once claiming has stopped
 	cancelled bool
+	runners
 }
 
 type job struct {
@@ -55,12 +53,13 @@ func (s signal) raise() {
 
 const (
 	maxBatchBytes  = protocol.MaxWorkBody / 4
+	smallBatch     = 32  // results that are not worth sharing out
 	resultOverhead = 256 // bytes around an output on the wire
 )
 
-func newSlots(base context.Context, limit int, do func(context.Context, *protocol.Claim, func(protocol.Result))) *slots {
+func newSlots(base context.Context, limit int, do execution) *slots {
 	s := &slots{
-		limit: limit, base: base, do: do, ready: make(chan *job, limit), jobs: map[string]*job{},
+		limit: limit, base: base, do: do, jobs: map[string]*job{},
 		freed: make(signal, 1), finished: make(signal, 1), leased: make(signal, 1),
 	}
 	s.freed.raise()
@@ -86,7 +85,9 @@ func (s *slots) beginReport() (results []protocol.Result, reserved int) {
 	if len(s.results) == 0 {
 		return nil, 0
 	}
-	n := batchLength(s.results)
+	// Equal shares keep both sides busy: the worker does one batch while the server commits the other.
+	share := max(len(s.jobs)/reporters+1, smallBatch)
+	n := batchLength(s.results[:min(len(s.results), share)])
 	results = slices.Clone(s.results[:n])
 	if s.results = slices.Delete(s.results, 0, n); len(s.results) > 0 {
 		s.finished.raise()
@@ -124,6 +125,7 @@ func (s *slots) reserve() int {
 func (s *slots) endCall(reserved int, reported []protocol.Result, claims []protocol.Claim) {
 	jobs := make([]job, len(claims))
 	s.mu.Lock()
+	defer s.mu.Unlock()
 	for _, result := range reported {
 		delete(s.jobs, result.Token)
 	}
@@ -137,10 +139,7 @@ func (s *slots) endCall(reserved int, reported []protocol.Result, claims []proto
 		s.freed.raise()
 	}
 	s.checkEmptied()
-	s.mu.Unlock()
-	for i := range jobs {
-		s.ready <- &jobs[i]
-	}
+	s.summon()
 }
 
 func (s *slots) hold(j *job) {
@@ -150,54 +149,10 @@ func (s *slots) hold(j *job) {
 	}
 	s.jobs[j.claim.Token] = j
 	s.held++
-	s.unstarted++
-	if s.idle > 0 {
-		s.idle--
-	} else {
-		go s.work()
-	}
+	s.ready = append(s.ready, j)
 	if lease := time.Duration(j.claim.Lease); lease != s.lease {
 		s.lease = lease
 		s.leased.raise()
-	}
-}
-
-// work runs one job after another.
-func (s *slots) work() {
-	closed := false
-	defer func() {
-		if !closed { // a handler ended this goroutine, which counts as idle
-			go s.work()
-		}
-	}()
-	finish := s.finish
-	for j := range s.ready {
-		s.begin()
-		s.do(j.ctx, &j.claim, finish)
-		j.cancel(nil)
-	}
-	closed = true
-}
-
-func (s *slots) begin() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.unstarted--
-	s.announceResults()
-}
-
-func (s *slots) finish(result protocol.Result) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.results = append(s.results, result)
-	s.idle++
-	s.announceResults()
-}
-
-// announceResults waits until every job has begun, which takes microseconds and makes one batch of quick tasks.
-func (s *slots) announceResults() {
-	if s.unstarted == 0 && len(s.results) > 0 {
-		s.finished.raise()
 	}
 }
 
@@ -229,10 +184,4 @@ func (s *slots) cancelAll() {
 	for _, j := range s.jobs {
 		j.cancel(ErrStopped)
 	}
-}
-
-// close ends the goroutines. No call may be in flight.
-func (s *slots) close() {
-	s.cancelAll()
-	close(s.ready)
 }

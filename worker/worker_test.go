@@ -226,6 +226,28 @@ func TestAStopRunsWhatAnAbandonedPollHadClaimed(t *testing.T) {
 	})
 }
 
+func TestAStopWaitsForAPollThatIsStillOnItsWay(t *testing.T) {
+	t.Parallel()
+	s := servertest.Start(t, server.Config{}, onceFlow)
+	id := s.Begin("job", "")
+	sent, overtaken := make(chan struct{}), make(chan struct{})
+	overtake := sync.OnceFunc(func() { close(overtaken) })
+	w := work(t, link(func(ctx context.Context, req protocol.WorkRequest) (*protocol.WorkResponse, error) {
+		if req.Max == 0 {
+			defer overtake()
+			return s.Service().Work(ctx, req)
+		}
+		close(sent)
+		<-overtaken
+		answer, err := s.Service().Work(t.Context(), req)
+		return answer, errors.Join(err, ctx.Err())
+	}), worker.Options{}, echo)
+	servertest.Await(t, "the poll", sent)
+	w.stop()
+	w.endsWell(t)
+	s.Ends(id, protocol.Completed)
+}
+
 func TestAfterTheGracePeriodHandlersAreCancelled(t *testing.T) {
 	t.Parallel()
 	s := servertest.Start(t, server.Config{}, onceFlow)
