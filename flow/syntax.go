@@ -53,7 +53,7 @@ type parser struct {
 
 func (p *parser) advance() token {
 	t := p.token
-	p.lastLine = p.cursor.pos.Line
+	p.lastLine = p.pos.Line
 	p.token = p.scan()
 	return t
 }

@@ -8,10 +8,14 @@ import (
 
 	"github.com/segno-flow/segno/flow"
 	"github.com/segno-flow/segno/internal/flowgen"
+	"github.com/segno-flow/segno/internal/testenv"
 )
 
 func TestFlowsPassAndUseEveryConstruct(t *testing.T) {
-	const flows = 500
+	flows := 500
+	if testenv.Long() {
+		flows = 5000
+	}
 	uses := map[string]int{}
 	words := []string{
 		"customer t", "sync t", "worker t", "async t", "customer c", "parallel(", "decisionBranch(\n", "on = `t", "onFailure(", "onTimeout(",
@@ -46,7 +50,8 @@ func TestFlowsPassAndUseEveryConstruct(t *testing.T) {
 
 func TestASeedAlwaysGivesTheSameFlow(t *testing.T) {
 	for seed := range uint64(50) {
-		if flowgen.Source(rand.New(rand.NewPCG(seed, 1))) != flowgen.Source(rand.New(rand.NewPCG(seed, 1))) {
+		first := flowgen.Source(rand.New(rand.NewPCG(seed, 1)))
+		if first != flowgen.Source(rand.New(rand.NewPCG(seed, 1))) {
 			t.Errorf("seed %d gave two flows", seed)
 		}
 	}
