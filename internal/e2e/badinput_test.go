@@ -17,7 +17,10 @@ configureResetTasks(fromTask = confirm, toTask = choose)
 `
 
 func TestBadInputIsRefusedAndChangesNothing(t *testing.T) {
-	t.Parallel()
+	onEachStore(t, badInputIsRefusedAndChangesNothing)
+}
+
+func badInputIsRefusedAndChangesNothing(t *testing.T) {
 	s := startSystem(t)
 	s.deploy(orderFlow)
 	r, ended := s.start("order"), s.start("order")
@@ -77,8 +80,9 @@ func TestBadInputIsRefusedAndChangesNothing(t *testing.T) {
 	}
 }
 
-func TestAPayloadAtTheLimitIsKeptWhole(t *testing.T) {
-	t.Parallel()
+func TestAPayloadAtTheLimitIsKeptWhole(t *testing.T) { onEachStore(t, aPayloadAtTheLimitIsKeptWhole) }
+
+func aPayloadAtTheLimitIsKeptWhole(t *testing.T) {
 	s := startSystem(t)
 	s.deploy("flow note\ncustomer write\nwrite")
 	payload := `[0.10,9007199254740993,"` + strings.Repeat("x", protocol.MaxPayload-26) + `"]`
@@ -90,7 +94,10 @@ func TestAPayloadAtTheLimitIsKeptWhole(t *testing.T) {
 }
 
 func TestAWorkersResultFromBeforeAResetIsStale(t *testing.T) {
-	t.Parallel()
+	onEachStore(t, aWorkersResultFromBeforeAResetIsStale)
+}
+
+func aWorkersResultFromBeforeAResetIsStale(t *testing.T) {
 	s := startSystem(t)
 	s.deploy(strings.Replace(orderFlow, "worker ", "async ", 1))
 	r := s.start("order")

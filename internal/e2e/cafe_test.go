@@ -21,8 +21,9 @@ func openCafe(t *testing.T) *system {
 	return s
 }
 
-func TestCafe(t *testing.T) {
-	t.Parallel()
+func TestCafe(t *testing.T) { onEachStore(t, visitCafe) }
+
+func visitCafe(t *testing.T) {
 	cafe := openCafe(t)
 	for name, visit := range map[string]func(*api){
 		"coffee with milk":                     coffeeWithMilk,

@@ -13,8 +13,9 @@ import (
 )
 
 // TestCommandLine runs each script of testdata against a server of its own.
-func TestCommandLine(t *testing.T) {
-	t.Parallel()
+func TestCommandLine(t *testing.T) { onEachStore(t, commandLine) }
+
+func commandLine(t *testing.T) {
 	scripts, err := os.ReadDir("testdata")
 	if err != nil {
 		t.Fatal(err)

@@ -75,7 +75,7 @@ func (l *ledger) audit(a *api, stopWorkers func()) {
 	l.t.Helper()
 	eventually(l.t, "every run to finish", func() bool { return len(a.list("status=running&limit=1").Runs) == 0 })
 	stopWorkers()
-	if listed := a.listAll("limit=1000", func() {}); len(listed) != len(l.runs) {
+	if listed := a.listAll("flow=load&limit=1000", func() {}); len(listed) != len(l.runs) {
 		l.t.Errorf("%d starts were acknowledged, and %d runs are listed", len(l.runs), len(listed))
 	}
 	for key, id := range l.runs {

@@ -22,8 +22,9 @@ func (a *api) listAll(query string, between func()) (runs []protocol.RunSummary)
 	}
 }
 
-func TestListsFilterAndPage(t *testing.T) {
-	t.Parallel()
+func TestListsFilterAndPage(t *testing.T) { onEachStore(t, listsFilterAndPage) }
+
+func listsFilterAndPage(t *testing.T) {
 	s := startSystem(t)
 	for _, flow := range []string{"red", "blue", "late"} {
 		s.deploy("flow " + flow + "\ncustomer ask\nask")
@@ -76,8 +77,9 @@ func sortedIDs(runs []protocol.RunSummary) (ids []protocol.RunID) {
 	return ids
 }
 
-func TestHistoryPages(t *testing.T) {
-	t.Parallel()
+func TestHistoryPages(t *testing.T) { onEachStore(t, historyPages) }
+
+func historyPages(t *testing.T) {
 	s := startSystem(t)
 	s.deploy(orderFlow)
 	r := s.start("order")

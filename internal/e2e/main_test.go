@@ -39,6 +39,9 @@ func buildAndRun(m *testing.M) (err error) {
 		return err
 	}
 	m.Run()
+	if sharedPostgres.server != nil {
+		sharedPostgres.server.Close()
+	}
 	return nil
 }
 

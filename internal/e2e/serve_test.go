@@ -15,8 +15,9 @@ import (
 	"github.com/segno-flow/segno/protocol"
 )
 
-func TestARunKeepsItsVersion(t *testing.T) {
-	t.Parallel()
+func TestARunKeepsItsVersion(t *testing.T) { onEachStore(t, aRunKeepsItsVersion) }
+
+func aRunKeepsItsVersion(t *testing.T) {
 	const first, second = "flow visit\ncustomer hello\nhello", "flow visit\ncustomer hello\ncustomer goodbye\nhello.next(goodbye)"
 	s := startSystem(t)
 	s.deploy(first)
@@ -65,7 +66,10 @@ func TestALocalClientFindsTheTokenThatItsServerMade(t *testing.T) {
 }
 
 func TestAStopAnswersWaitingCallsAndKeepsClaims(t *testing.T) {
-	t.Parallel()
+	onEachStore(t, aStopAnswersWaitingCallsAndKeepsClaims)
+}
+
+func aStopAnswersWaitingCallsAndKeepsClaims(t *testing.T) {
 	s := startSystem(t)
 	s.deploy("flow job\nworker work\nwork")
 	r := s.start("job")
@@ -93,8 +97,9 @@ func TestAStopAnswersWaitingCallsAndKeepsClaims(t *testing.T) {
 	r.awaitEnd(protocol.Completed)
 }
 
-func TestAStopLetsAServiceCallFinish(t *testing.T) {
-	t.Parallel()
+func TestAStopLetsAServiceCallFinish(t *testing.T) { onEachStore(t, aStopLetsAServiceCallFinish) }
+
+func aStopLetsAServiceCallFinish(t *testing.T) {
 	var calls atomic.Int32
 	called, release := make(chan struct{}, 8), make(chan struct{})
 	service := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {

@@ -43,13 +43,19 @@ func Open() (*Server, error) {
 func Use(t testing.TB, open func() (*Server, error)) *Server {
 	t.Helper()
 	s, err := open()
+	Require(t, err)
+	t.Cleanup(s.Close)
+	return s
+}
+
+// Require skips a test if opening a server failed because there is none, and fails it for any other error.
+func Require(t testing.TB, err error) {
+	t.Helper()
 	if errors.Is(err, ErrNotInstalled) {
 		testenv.Missing(t, err.Error())
 	} else if err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(s.Close)
-	return s
 }
 
 // Launch starts a server that no one else uses, so it may be restarted. The caller closes it.
@@ -112,7 +118,8 @@ func (s *Server) run(program string, args ...string) error {
 
 // Start starts a launched server again, and returns when it takes connections.
 func (s *Server) Start() error {
-	options := "-c listen_addresses=127.0.0.1 -c unix_socket_directories='' -c max_connections=300 -p " + s.url.Port()
+	// Tests kill processes, not the machine, so the page cache is as good as the disk.
+	options := "-c fsync=off -c listen_addresses=127.0.0.1 -c unix_socket_directories='' -c max_connections=300 -p " + s.url.Port()
 	return s.run("pg_ctl", "start", "--wait", "--log=log", "-o", options)
 }
 
