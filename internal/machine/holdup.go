@@ -12,8 +12,32 @@ import (
 // holdup is a node's part in that. It follows from the phases and flags, and is kept up to date edge by edge so
 // that the end of one task costs no more than what it lets go.
 type holdup struct {
-	by               int32 // the edges that hold it up
-	next, dependents bool  // the edges by which it holds up others
+	by               [2]int32 // the edges that hold it up, by way
+	next, dependents bool     // the edges by which it holds up others
+}
+
+// way says whether a node was skipped. A skipped task settles what depends on it, so it passes on what had to
+// happen for it to be skipped, which is not what it would have waited for.
+type way int
+
+const (
+	taken way = iota
+	notTaken
+)
+
+func (r *Run) wayOf(id flow.NodeID) way {
+	if r.nodes[id].phase == skipped {
+		return notTaken
+	}
+	return taken
+}
+
+// needs reports whether an edge holds a node up, be it of the chain or else of dependsOn.
+func (r *Run) needs(id, from flow.NodeID, ofChain bool, w way) bool {
+	if n := &r.Plan.Nodes[id]; n.Op == flow.OpCatch {
+		return from == n.Entry || w == notTaken // a handler that runs can't wait for its own step
+	}
+	return ofChain || w == taken
 }
 
 func (t *Turn) setPhase(id flow.NodeID, to phase) {
@@ -57,51 +81,54 @@ func (t *Turn) updateHoldups(changed flow.NodeID) {
 	for todo := []flow.NodeID{changed}; len(todo) > 0; todo = todo[1:] {
 		id := todo[0]
 		n, s, h := &t.Plan.Nodes[id], &t.nodes[id], &t.holdups[id]
-		reached := s.isReached() // what follows a waiting node waits in any case
-		if next := reached && (h.by > 0 || s.is(again) && !n.Async()); next != h.next {
+		holds := s.phase != waiting && t.isHeldUp(id) // what follows a waiting node waits in any case
+		runsAgain := s.isReached() && s.is(again)
+		idleHandler := n.Op == flow.OpHandled && s.phase == skipped
+		if next := holds && !idleHandler || runsAgain && !n.Async(); next != h.next {
 			h.next = next
-			todo = t.countEdges(todo, id, n.Next, next)
+			todo = t.countEdges(todo, id, true, next)
 		}
-		if dependents := reached && (h.by > 0 || s.is(again)); dependents != h.dependents {
+		if dependents := holds || runsAgain; dependents != h.dependents {
 			h.dependents = dependents
-			todo = t.countEdges(todo, id, n.Dependents, dependents)
+			todo = t.countEdges(todo, id, false, dependents)
 		}
 	}
 }
 
-// countEdges adds or takes away the edges from one node, and appends the nodes for which that makes a difference.
-func (t *Turn) countEdges(changed []flow.NodeID, from flow.NodeID, to []flow.NodeID, add bool) []flow.NodeID {
+// countEdges adds or takes away edges from one node, and appends the nodes for which that makes a difference.
+func (t *Turn) countEdges(changed []flow.NodeID, from flow.NodeID, ofChain, add bool) []flow.NodeID {
+	to, change := t.Plan.Nodes[from].Dependents, int32(-1)
+	if ofChain {
+		to = t.Plan.Nodes[from].Next
+	}
+	if add {
+		change = 1
+	}
 	for _, id := range to {
-		switch h := &t.holdups[id]; {
-		case !t.needs(id, from):
-		case add:
-			if h.by++; h.by == 1 {
-				changed = append(changed, id)
+		was := t.isHeldUp(id)
+		for _, w := range [...]way{taken, notTaken} {
+			if t.needs(id, from, ofChain, w) {
+				t.holdups[id].by[w] += change
 			}
-		default:
-			if h.by--; h.by == 0 {
-				changed = append(changed, id)
-				t.wake(id)
-			}
+		}
+		if t.isHeldUp(id) != was {
+			changed = append(changed, id)
+			t.wake(id)
 		}
 	}
 	return changed
 }
 
-// needs reports whether an edge holds a node up. A handler needs what came before the guarded step, but not the
-// step itself.
-func (r *Run) needs(id, from flow.NodeID) bool {
-	n := &r.Plan.Nodes[id]
-	return n.Op != flow.OpCatch || from == n.Entry
+func (r *Run) isHeldUp(id flow.NodeID) bool {
+	return r.holdups != nil && r.holdups[id].by[r.wayOf(id)] > 0
 }
-
-func (r *Run) isHeldUp(id flow.NodeID) bool { return r.holdups != nil && r.holdups[id].by > 0 }
 
 // heldUpBy returns the nearest task that runs again, of those that hold a node up.
 func (r *Run) heldUpBy(id flow.NodeID) flow.NodeID {
 	for {
 		n := &r.Plan.Nodes[id]
-		if i := slices.IndexFunc(n.After, func(from flow.NodeID) bool { return r.holdups[from].next && r.needs(id, from) }); i >= 0 {
+		holdsIt := func(from flow.NodeID) bool { return r.holdups[from].next && r.needs(id, from, true, r.wayOf(id)) }
+		if i := slices.IndexFunc(n.After, holdsIt); i >= 0 {
 			if id = n.After[i]; r.nodes[id].is(again) && !r.Plan.Nodes[id].Async() {
 				return id
 			}

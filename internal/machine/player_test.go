@@ -168,7 +168,9 @@ func describeClaim(c protocol.Claim) string {
 	w := words{"key=" + c.IdempotencyKey}
 	w.add(c.Undoes != "", "undoes=%s", c.Undoes)
 	w.add(c.Queue != c.Task, "queue=%s", c.Queue)
-	w.add(c.Call != nil, "call=%v", c.Call)
+	if c.Call != nil {
+		w.add(true, "call=%q", c.Call.Method+" "+c.Call.Service+c.Call.Path)
+	}
 	w.addJSON("input=", c.Input)
 	w.addJSON("previous=", c.Previous)
 	return w.String()

@@ -46,9 +46,12 @@ func (r *Run) staleTasks() []flow.NodeID {
 	}
 	safe := make([]bool, r.Plan.End)
 	for ; len(crossed) > 0; crossed = crossed[1:] {
-		if id := crossed[0]; !safe[id] && r.nodes[id].phase != skipped {
+		if id := crossed[0]; !safe[id] {
 			safe[id] = true
-			crossed = append(append(crossed, r.Plan.Nodes[id].After...), r.Plan.Nodes[id].DependsOn...)
+			crossed = append(crossed, r.Plan.Nodes[id].After...)
+			if r.wayOf(id) == taken {
+				crossed = append(crossed, r.Plan.Nodes[id].DependsOn...)
+			}
 		}
 	}
 	return slices.DeleteFunc(stale, func(id flow.NodeID) bool { return safe[id] })

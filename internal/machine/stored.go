@@ -16,7 +16,7 @@ const partSize = 32
 // AppendHead appends the stored form of the run's header and first part.
 func (r *Run) AppendHead(data []byte) []byte {
 	c := codec{data: data}
-	r.header.fields(&c)
+	r.headerFields(&c)
 	return r.AppendPart(c.data, 0)
 }
 
@@ -51,7 +51,7 @@ func (r *Run) Size() int { return int(unsafe.Sizeof(*r)) + len(r.nodes)*int(unsa
 func Decode(id Identity, journal Journal, head []byte, parts map[int][]byte) (*Run, error) {
 	r := &Run{Identity: id, Journal: journal, nodes: make([]node, len(id.Plan.Nodes))}
 	c := codec{data: head, reading: true}
-	r.header.fields(&c)
+	r.headerFields(&c)
 	ok := !c.damaged && r.ending <= isCancelled && r.has(r.cause) && r.has(r.undoing) && r.decodePart(0, c.data)
 	for part, data := range parts {
 		ok = ok && r.decodePart(part, data)
@@ -121,7 +121,7 @@ func (r *Run) rebuildIndex() {
 
 // The order of the fields below is the store's format: add new ones at the end.
 
-func (h *header) fields(c *codec) {
+func (h *header) headerFields(c *codec) {
 	r := c.begin(3)
 	number(&r, &h.Nonce)
 	number(&r, &h.Priority)

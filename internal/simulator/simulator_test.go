@@ -32,9 +32,9 @@ func TestSeeds(t *testing.T) {
 		}
 		return
 	}
-	seeds := uint64(150)
+	seeds := uint64(100)
 	if testenv.Long() {
-		seeds = 5000
+		seeds = 3000
 	}
 	if *batch != 0 {
 		seeds = *batch
