@@ -34,6 +34,13 @@ type Options struct {
 	// port at the address from which this machine reaches the database. PeerAddress is the HOST:PORT that the others
 	// dial, if that differs.
 	PeerListen, PeerAddress string
+
+	// Broker carries the messages of tasks that have publish; see the package adapter/nats. Without one, such flows
+	// are refused.
+	Broker protocol.Broker
+	// PublicURL is where services reach the HTTP API with the results of async calls. By default it is the address
+	// of the first [Engine.Listen].
+	PublicURL string
 }
 
 // Service is an HTTP service that flows may call: its URL, the Headers to send with each call, and the Concurrency

@@ -16,10 +16,11 @@ import (
 
 // commands has one line a command. Each has a file of its own, with a method Run(context.Context) error.
 type commands struct {
-	Serve  serveCommand  `cmd:"" help:"Run the server."`
-	Demo   demoCommand   `cmd:"" help:"Serve the café example, and take you through an order."`
-	Copy   copyCommand   `cmd:"" help:"Copy a SQLite store to PostgreSQL, and verify the copy."`
-	Decode decodeCommand `cmd:"" help:"Turn mainframe files and tapes into JSON lines, CSV or Parquet."`
+	Serve   serveCommand   `cmd:"" help:"Run the server."`
+	Demo    demoCommand    `cmd:"" help:"Serve the café example, and take you through an order."`
+	Copy    copyCommand    `cmd:"" help:"Copy a SQLite store to PostgreSQL, and verify the copy."`
+	Replies repliesCommand `cmd:"" help:"List the replies from NATS that were set aside, and why."`
+	Decode  decodeCommand  `cmd:"" help:"Turn mainframe files and tapes into JSON lines, CSV or Parquet."`
 
 	Check    checkCommand    `cmd:"" group:"Flows and runs:" help:"Report every problem of flow files."`
 	Graph    graphCommand    `cmd:"" group:"Flows and runs:" help:"Draw a flow as SVG or Mermaid."`

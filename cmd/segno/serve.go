@@ -24,6 +24,9 @@ type serveCommand struct {
 	PeerListen  string `placeholder:"ADDR" help:"On PostgreSQL: where to listen for the other nodes (default: a free port at the address that reaches the database)."`
 	PeerAddress string `placeholder:"ADDR" help:"On PostgreSQL: the HOST:PORT that the other nodes dial, if it differs."`
 
+	NATS      string `name:"nats" placeholder:"URL" env:"SEGNO_NATS" help:"The NATS server, with JetStream, for tasks that have publish."`
+	PublicURL string `placeholder:"URL" help:"Where services reach this API with the results of async calls (default: the listening address)."`
+
 	Flows []string `arg:"" optional:"" name:"flow" help:"Flow files and folders to deploy at the start."`
 }
 
@@ -43,6 +46,7 @@ func (c *serveCommand) Run(ctx context.Context) (err error) {
 	log := slog.New(slog.NewTextHandler(os.Stderr, nil))
 	s, err := server.Open(ctx, settings.DB, server.Config{
 		Services: settings.Services, Lease: settings.Lease, Log: log, PeerListen: settings.PeerListen, PeerAddress: settings.PeerAddress,
+		Broker: natsBroker(settings.NATS), PublicURL: settings.PublicURL,
 	})
 	if err != nil {
 		return err
@@ -91,6 +95,8 @@ func (c *serveCommand) settings() (settings server.Settings, err error) {
 	settings.Lease = cmp.Or(c.Lease, settings.Lease)
 	settings.PeerListen = cmp.Or(c.PeerListen, settings.PeerListen)
 	settings.PeerAddress = cmp.Or(c.PeerAddress, settings.PeerAddress)
+	settings.NATS.URL = cmp.Or(c.NATS, settings.NATS.URL)
+	settings.PublicURL = cmp.Or(c.PublicURL, settings.PublicURL)
 	settings.Flows = append(settings.Flows, c.Flows...)
 	return settings, nil
 }

@@ -30,7 +30,7 @@ type api struct {
 // New returns the handler of every route.
 func New(config Config) http.Handler {
 	a := &api{Config: config}
-	routes := slices.Concat(a.flowRoutes(), a.runRoutes(), a.commandRoutes(), a.workRoutes(), a.publicRoutes())
+	routes := slices.Concat(a.flowRoutes(), a.runRoutes(), a.commandRoutes(), a.workRoutes(), a.callbackRoutes(), a.publicRoutes())
 	a.document = openAPI(routes)
 
 	mux := http.NewServeMux()

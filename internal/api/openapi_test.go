@@ -8,6 +8,7 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
+	"github.com/segno-flow/segno/internal/api"
 	"github.com/segno-flow/segno/internal/server"
 	"github.com/segno-flow/segno/internal/server/servertest"
 	"github.com/segno-flow/segno/protocol"
@@ -19,7 +20,7 @@ type document struct {
 	} `json:"paths"`
 }
 
-func TestEveryRouteButThreeNeedsTheToken(t *testing.T) {
+func TestEveryRouteButThePublicOnesNeedsTheToken(t *testing.T) {
 	t.Parallel()
 	s := servertest.Start(t, server.Config{})
 	paths := read[document](t, send(s, "", "GET /openapi.json", ""), 200).Paths
@@ -27,6 +28,9 @@ func TestEveryRouteButThreeNeedsTheToken(t *testing.T) {
 		t.Fatalf("the document has only %d paths", len(paths))
 	}
 	for path, operations := range paths {
+		if strings.HasPrefix(path, api.CallbackPath) { // its address is its authority
+			continue
+		}
 		for method, operation := range operations {
 			line := strings.ToUpper(method) + " " + strings.NewReplacer("{", "", "}", "").Replace(path)
 			public := path == "/healthz" || path == "/readyz" || path == "/openapi.json"

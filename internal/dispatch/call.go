@@ -21,9 +21,9 @@ const (
 
 type task = worker.Task[protocol.JSON]
 
-// call makes one attempt. It uses the bare transport, which follows no redirect.
-func (e *endpoint) call(ctx context.Context, t task) (protocol.JSON, error) {
-	request, err := e.request(ctx, t)
+// call makes one attempt. It uses the bare transport, which follows no redirect. Only an async task has a callback.
+func (e *endpoint) call(ctx context.Context, t task, callback string) (protocol.JSON, error) {
+	request, err := e.request(ctx, t, callback)
 	if err != nil {
 		return nil, worker.Final(worker.CodeInvalidInput, "%s can't be called: %v", describe(t.Call), err)
 	}
@@ -36,13 +36,16 @@ func (e *endpoint) call(ctx context.Context, t task) (protocol.JSON, error) {
 		return nil, e.refusal(t.Call, response)
 	}
 	body, err := io.ReadAll(io.LimitReader(response.Body, protocol.MaxPayload+1))
+	if callback != "" && response.StatusCode == http.StatusAccepted {
+		return sent, nil
+	}
 	if err != nil {
 		return nil, e.unanswered(ctx, t.Call, err)
 	}
 	return e.output(t.Call, body)
 }
 
-func (e *endpoint) request(ctx context.Context, t task) (*http.Request, error) {
+func (e *endpoint) request(ctx context.Context, t task, callback string) (*http.Request, error) {
 	path, err := fill(t.Call.Path, t.Input)
 	if err != nil {
 		return nil, err
@@ -58,15 +61,22 @@ func (e *endpoint) request(ctx context.Context, t task) (*http.Request, error) {
 	header.Set("Segno-Task", t.Task)
 	header.Set("Segno-Attempt", strconv.Itoa(t.Attempt))
 	header.Set("Segno-Reason", string(t.Reason))
-	if t.Undoes != "" {
-		header.Set("Segno-Undoes", t.Undoes)
-	}
+	setIfAny(header, "Segno-Undoes", t.Undoes)
+	setIfAny(header, "Segno-Callback", callback)
+	setIfAny(header, "Traceparent", t.TraceParent)
+	setIfAny(header, "Tracestate", t.TraceState)
 	request, err := http.NewRequestWithContext(ctx, t.Call.Method, e.base+path, body)
 	if err != nil {
 		return nil, fmt.Errorf("the path %.200q is malformed", path) // err would show the service's address
 	}
 	request.Header, request.Host = header, header.Get("Host")
 	return request, nil
+}
+
+func setIfAny(header http.Header, name, value string) {
+	if value != "" {
+		header.Set(name, value)
+	}
 }
 
 // output's failures are not final: the service said that it did the work, so that has to be undone if the task fails.

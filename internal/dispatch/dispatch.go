@@ -1,5 +1,5 @@
-// Package dispatch makes the HTTP calls of sync tasks. It is a worker for each service, so leases, retries and
-// timeouts are the engine's, and a slow service takes no room from another.
+// Package dispatch makes tasks' HTTP calls and publishes their messages. It is a worker for each service and one for
+// the broker, so leases, retries and timeouts are the engine's, and a slow service takes no room from another.
 package dispatch
 
 import (
@@ -21,11 +21,20 @@ import (
 const grace = 20 * time.Second // for the calls in flight at a stop
 
 // Dispatcher calls the services of a server's configuration.
-type Dispatcher struct{ endpoints map[string]*endpoint }
+type Dispatcher struct {
+	endpoints map[string]*endpoint
+	callbacks callbacks
+}
 
-// New checks the services.
-func New(services map[string]Service) (*Dispatcher, error) {
-	d := &Dispatcher{endpoints: map[string]*endpoint{}}
+// New checks the services. Callbacks go to publicURL, if there is one.
+func New(services map[string]Service, publicURL string) (*Dispatcher, error) {
+	d := &Dispatcher{endpoints: map[string]*endpoint{}, callbacks: callbacks{known: make(chan struct{})}}
+	if publicURL != "" {
+		if err := checkPublicURL(publicURL); err != nil {
+			return nil, err
+		}
+		d.callbacks.offer(publicURL)
+	}
 	for _, name := range slices.Sorted(maps.Keys(services)) {
 		e, err := newEndpoint(name, services[name])
 		if err != nil {
@@ -39,26 +48,39 @@ func New(services map[string]Service) (*Dispatcher, error) {
 // Names lists the services.
 func (d *Dispatcher) Names() []string { return slices.Sorted(maps.Keys(d.endpoints)) }
 
-// Run makes calls until ctx ends, and then lets those in flight finish.
-func (d *Dispatcher) Run(ctx context.Context, source protocol.WorkSource, log *slog.Logger) {
+// Run makes calls until ctx ends, and then lets those in flight finish. The broker may be nil.
+func (d *Dispatcher) Run(ctx context.Context, source protocol.WorkSource, broker protocol.BrokerConnection, log *slog.Logger) {
 	var workers sync.WaitGroup
 	for _, e := range d.endpoints {
 		workers.Go(func() {
-			if err := e.serve(ctx, source, log); err != nil {
+			if err := e.serve(ctx, source, &d.callbacks, log); err != nil {
 				log.Error("the calls to a service ended badly", "service", e.name, "error", err)
+			}
+		})
+	}
+	if broker != nil {
+		workers.Go(func() { broker.Receive(ctx, replyTaker(source)) })
+		workers.Go(func() {
+			if err := publishAll(ctx, broker, source, log); err != nil {
+				log.Error("publishing ended badly", "error", err)
 			}
 		})
 	}
 	workers.Wait()
 }
 
-func (e *endpoint) serve(ctx context.Context, source protocol.WorkSource, log *slog.Logger) error {
+func newWorker(source protocol.WorkSource, name string, concurrency int, log *slog.Logger) *worker.Worker {
+	return worker.New(ownSource{source}, worker.Options{
+		Name: fmt.Sprintf("segno/%s-%.6s", name, rand.Text()), Concurrency: concurrency, Grace: grace, Log: log,
+	})
+}
+
+func (e *endpoint) serve(ctx context.Context, source protocol.WorkSource, back *callbacks, log *slog.Logger) error {
+	stopping := ctx.Done()
 	defer e.transport.CloseIdleConnections()
 	serving, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
-	w := worker.New(source, worker.Options{
-		Name: fmt.Sprintf("segno/%s-%.6s", e.name, rand.Text()), Concurrency: e.concurrency, Grace: grace, Log: log,
-	})
+	w := newWorker(source, e.name, e.concurrency, log)
 	worker.Handle(w, protocol.CallQueue(e.name), func(ctx context.Context, task worker.Task[protocol.JSON]) (protocol.JSON, error) {
 		calling, cancel := context.WithTimeout(serving, cmp.Or(time.Duration(task.Call.Timeout), defaultTimeout))
 		defer cancel()
@@ -68,7 +90,10 @@ func (e *endpoint) serve(ctx context.Context, source protocol.WorkSource, log *s
 				cancel()
 			}
 		})()
-		return e.call(calling, task)
+		if task.Call.Async {
+			return e.callAsync(calling, task, back, stopping)
+		}
+		return e.call(calling, task, "")
 	})
 	return w.Run(ctx)
 }

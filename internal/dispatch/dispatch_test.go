@@ -190,7 +190,7 @@ func TestABadServiceIsRefusedWithoutShowingSecrets(t *testing.T) {
 		"one word":           {URL: url, Headers: map[string]string{"Key: " + secret: ""}},
 		"Segno's own":        {URL: url, Headers: map[string]string{"idempotency-key": secret}},
 	} {
-		_, err := dispatch.New(map[string]dispatch.Service{"bank": s})
+		_, err := dispatch.New(map[string]dispatch.Service{"bank": s}, "")
 		if said := fmt.Sprint(err); !strings.Contains(said, want) || !strings.Contains(said, "bank") || strings.Contains(said, secret) {
 			t.Errorf("the error should say %q, but is: %s", want, said)
 		}

@@ -51,7 +51,7 @@ func newEndpoint(name string, service Service) (*endpoint, error) {
 	switch {
 	case !serviceName.MatchString(name):
 		return nil, errors.New("a name has only letters, digits, _ and -")
-	case err != nil || base.Hostname() == "" || base.Scheme != "http" && base.Scheme != "https":
+	case err != nil || !isHTTP(base):
 		return nil, errors.New("its url must be like https://host/path or http://host:8080")
 	case base.User != nil || strings.ContainsAny(service.URL, "?#"):
 		return nil, errors.New("its url can't have a login, a query or a fragment: put credentials in its headers")
@@ -68,6 +68,10 @@ func newEndpoint(name string, service Service) (*endpoint, error) {
 	}
 	e.header, err = commonHeader(service.Headers)
 	return e, err
+}
+
+func isHTTP(address *url.URL) bool {
+	return address.Hostname() != "" && (address.Scheme == "http" || address.Scheme == "https")
 }
 
 func commonHeader(configured map[string]string) (http.Header, error) {

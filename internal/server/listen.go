@@ -48,6 +48,7 @@ func (s *Server) Listen(address string) (url string, err error) {
 	}
 	l.http.RegisterOnShutdown(l.closeUnused)
 	s.listeners = append(s.listeners, l)
+	s.dispatcher.Listening(reachableAt(socket.Addr().(*net.TCPAddr)))
 	go func() {
 		if err := l.http.Serve(socket); !errors.Is(err, http.ErrServerClosed) {
 			s.log.Error("the server has stopped listening", "address", address, "error", err)

@@ -31,6 +31,9 @@ type Config struct {
 	Log        *slog.Logger
 
 	PeerListen, PeerAddress string
+
+	Broker    protocol.Broker
+	PublicURL string
 }
 
 const (
@@ -47,6 +50,9 @@ type Server struct {
 	token     string
 	tokenFile string // empty if the token was given
 
+	dispatcher *dispatch.Dispatcher
+	broker     protocol.BrokerConnection // nil if there is none
+
 	stopCalls func() (ended <-chan struct{}) // to services
 	stopping  atomic.Bool
 	closeOnce func() error
@@ -60,25 +66,29 @@ func Open(ctx context.Context, db string, config Config) (*Server, error) {
 	if config.Lease != 0 && config.Lease < shortestLease {
 		return nil, fmt.Errorf("the lease is %v, but must be at least %v", config.Lease, shortestLease)
 	}
-	dispatcher, err := dispatch.New(config.Services)
+	dispatcher, err := dispatch.New(config.Services, config.PublicURL)
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{log: cmp.Or(config.Log, slog.Default())}
+	s := &Server{log: cmp.Or(config.Log, slog.Default()), dispatcher: dispatcher}
 	if s.store, err = openStore(ctx, db); err != nil {
 		return nil, err
 	}
 	if err = s.chooseToken(ctx, db, config.Token); err == nil {
+		err = s.connect(ctx, config.Broker)
+	}
+	if err == nil {
 		s.node, err = openNode(ctx, s.store, cluster.Config{
 			Listen: config.PeerListen, Address: config.PeerAddress,
 			Engine: engine.Config{Lease: config.Lease, Services: dispatcher.Names(), CacheBytes: config.CacheBytes, Log: s.log},
 		})
 	}
 	if err != nil {
+		s.disconnect()
 		return nil, errors.Join(err, s.store.Close())
 	}
 	s.handler = api.New(api.Config{Service: s.Service(), Guard: auth.NewGuard(s.token), Ready: s.ready, Log: s.log})
-	s.startCalls(dispatcher)
+	s.startCalls()
 	s.closeOnce = sync.OnceValue(s.close)
 	return s, nil
 }
@@ -106,12 +116,13 @@ func (s *Server) chooseToken(ctx context.Context, db, given string) (err error) 
 	return nil
 }
 
-func (s *Server) startCalls(dispatcher *dispatch.Dispatcher) {
+func (s *Server) startCalls() {
 	ctx, cancel := context.WithCancel(context.Background())
 	ended := make(chan struct{})
 	go func() {
 		defer close(ended)
-		dispatcher.Run(ctx, s.node.OwnWork(), s.log)
+		defer s.disconnect()
+		s.dispatcher.Run(ctx, s.node.OwnWork(), s.broker, s.log)
 	}()
 	s.stopCalls = func() <-chan struct{} {
 		cancel()

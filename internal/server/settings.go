@@ -21,6 +21,9 @@ type Settings struct {
 	Flows      []string
 
 	PeerListen, PeerAddress string
+
+	NATS      NATS
+	PublicURL string
 }
 
 type settingsFile struct {
@@ -28,6 +31,8 @@ type settingsFile struct {
 	Listen      expanded      `yaml:"listen"`
 	PeerListen  expanded      `yaml:"peerListen"`
 	PeerAddress expanded      `yaml:"peerAddress"`
+	PublicURL   expanded      `yaml:"publicURL"`
+	NATS        natsFile      `yaml:"nats"`
 	Lease       time.Duration `yaml:"lease"`
 	Flows       []expanded    `yaml:"flows"`
 	Services    map[string]struct {
@@ -47,6 +52,7 @@ func ReadSettings(path string) (Settings, error) {
 	settings := Settings{
 		DB: file.DB.from(folder), Listen: string(file.Listen), Lease: file.Lease, Services: map[string]dispatch.Service{},
 		PeerListen: string(file.PeerListen), PeerAddress: string(file.PeerAddress),
+		NATS: file.NATS.from(folder), PublicURL: string(file.PublicURL),
 	}
 	for _, flows := range file.Flows {
 		settings.Flows = append(settings.Flows, flows.from(folder))
