@@ -30,6 +30,12 @@ type Options struct {
 	// Log is [slog.Default] by default.
 	Log *slog.Logger
 
+	// DataDir is the folder of the data store; by default it is beside the database, with the further ending .data.
+	// Data takes the place of a folder; see the package adapter/s3. On PostgreSQL the data store is off until one of
+	// the two names a place that all nodes share.
+	DataDir string
+	Data    protocol.DataBackend
+
 	// PeerListen is where, on PostgreSQL, this node listens for the others, by mutual TLS. By default it is a free
 	// port at the address from which this machine reaches the database. PeerAddress is the HOST:PORT that the others
 	// dial, if that differs.
@@ -50,6 +56,7 @@ type Service = dispatch.Service
 // Engine is a running Segno. It is safe for concurrent use.
 type Engine struct {
 	protocol.Service
+	protocol.DataStore
 	server *server.Server
 }
 
@@ -61,7 +68,7 @@ func Open(ctx context.Context, db string, options Options) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Engine{Service: s.Service(), server: s}, nil
+	return &Engine{Service: s.Service(), DataStore: s.Data(), server: s}, nil
 }
 
 // Listen serves the HTTP API at an address such as 127.0.0.1:7420 until Close, and returns its URL. Port 0 picks a

@@ -16,6 +16,7 @@ import (
 
 type serveCommand struct {
 	DB      string        `name:"db" placeholder:"FILE|URL" env:"SEGNO_DB" help:"The store: a SQLite file, or a postgres:// URL for several nodes (default: segno.db)."`
+	Data    string        `placeholder:"DIR|URL" help:"The data store: a folder, or s3://BUCKET/PREFIX (default: beside a SQLite file; off on PostgreSQL)."`
 	Listen  string        `placeholder:"ADDR" help:"Where to serve the API (default: 127.0.0.1:7420). Port 0 picks a free one."`
 	Service []string      `placeholder:"NAME=URL" sep:"none" help:"A service that flows may call. Repeat it for each."`
 	Lease   time.Duration `placeholder:"30s" help:"How long a claim lasts unless its worker renews it."`
@@ -44,9 +45,13 @@ func (c *serveCommand) Run(ctx context.Context) (err error) {
 		return err
 	}
 	log := slog.New(slog.NewTextHandler(os.Stderr, nil))
+	data, dataDir, err := dataBackend(ctx, settings.Data)
+	if err != nil {
+		return err
+	}
 	s, err := server.Open(ctx, settings.DB, server.Config{
 		Services: settings.Services, Lease: settings.Lease, Log: log, PeerListen: settings.PeerListen, PeerAddress: settings.PeerAddress,
-		Broker: natsBroker(settings.NATS), PublicURL: settings.PublicURL,
+		Broker: natsBroker(settings.NATS), PublicURL: settings.PublicURL, Data: data, DataDir: dataDir,
 	})
 	if err != nil {
 		return err
@@ -91,6 +96,7 @@ func (c *serveCommand) settings() (settings server.Settings, err error) {
 		settings.Services[name] = service
 	}
 	settings.DB = cmp.Or(c.DB, settings.DB, "segno.db")
+	settings.Data = cmp.Or(c.Data, settings.Data)
 	settings.Listen = cmp.Or(c.Listen, settings.Listen, strings.TrimPrefix(client.DefaultURL, "http://"))
 	settings.Lease = cmp.Or(c.Lease, settings.Lease)
 	settings.PeerListen = cmp.Or(c.PeerListen, settings.PeerListen)

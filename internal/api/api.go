@@ -11,12 +11,14 @@ import (
 	"strings"
 
 	"github.com/segno-flow/segno/internal/auth"
+	"github.com/segno-flow/segno/internal/blob"
 	"github.com/segno-flow/segno/protocol"
 )
 
 // Config is what the API stands on.
 type Config struct {
 	Service protocol.Service
+	Data    *blob.Store
 	Guard   *auth.Guard
 	Ready   func(context.Context) error // says why the server can't take changes
 	Log     *slog.Logger
@@ -30,8 +32,8 @@ type api struct {
 // New returns the handler of every route.
 func New(config Config) http.Handler {
 	a := &api{Config: config}
-	routes := slices.Concat(a.flowRoutes(), a.runRoutes(), a.commandRoutes(), a.workRoutes(), a.callbackRoutes(), a.publicRoutes())
-	a.document = openAPI(routes)
+	routes := slices.Concat(a.flowRoutes(), a.runRoutes(), a.commandRoutes(), a.workRoutes(), a.dataRoutes(), a.callbackRoutes(), a.publicRoutes())
+	a.document = withFileBodies(openAPI(routes))
 
 	mux := http.NewServeMux()
 	methods := map[string][]string{}
@@ -55,13 +57,15 @@ func New(config Config) http.Handler {
 func (a *api) handler(route route) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		defer func() {
-			if value := recover(); value != nil {
+			if value := recover(); value == http.ErrAbortHandler { //nolint:errorlint // net/http compares it this way
+				panic(value)
+			} else if value != nil {
 				a.Log.Error("a request panicked", "route", r.Pattern, "panic", value, "stack", string(debug.Stack()))
 				a.refuse(w, r, errInternal)
 			}
 		}()
 		answer, err := a.serve(&route, w, r)
-		if err == nil {
+		if err == nil && answer != nil { // nil is from a route that has answered for itself
 			err = write(w, http.StatusOK, jsonType, answer)
 		}
 		if err != nil {

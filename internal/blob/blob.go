@@ -30,10 +30,16 @@ func New(backend protocol.DataBackend, log *slog.Logger) *Store {
 	return &Store{backend: backend, log: log, limit: protocol.MaxDataSize}
 }
 
+// The two folders of a backend.
+const (
+	Files    = "sha256"
+	Incoming = "segno-incoming" // uploads whose names are not known yet
+)
+
 // Key is the path of a file in a backend. All use the same, so that files move between them by plain copying.
 func Key(ref protocol.DataRef) string {
 	digits := hex.EncodeToString(ref[:])
-	return "sha256/" + digits[:2] + "/" + digits
+	return Files + "/" + digits[:2] + "/" + digits
 }
 
 var errOff = protocol.Errorf(protocol.Conflict, "the data store is off, since on PostgreSQL it must be one that all nodes share: "+

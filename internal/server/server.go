@@ -30,6 +30,9 @@ type Config struct {
 	CacheBytes int64
 	Log        *slog.Logger
 
+	DataDir string
+	Data    protocol.DataBackend
+
 	PeerListen, PeerAddress string
 
 	Broker    protocol.Broker
@@ -46,6 +49,7 @@ type Server struct {
 	log       *slog.Logger
 	store     store.Store
 	node      node
+	data      dataStore
 	handler   http.Handler
 	token     string
 	tokenFile string // empty if the token was given
@@ -78,6 +82,9 @@ func Open(ctx context.Context, db string, config Config) (*Server, error) {
 		err = s.connect(ctx, config.Broker)
 	}
 	if err == nil {
+		err = s.openData(ctx, db, config)
+	}
+	if err == nil {
 		s.node, err = openNode(ctx, s.store, cluster.Config{
 			Listen: config.PeerListen, Address: config.PeerAddress,
 			Engine: engine.Config{Lease: config.Lease, Services: dispatcher.Names(), CacheBytes: config.CacheBytes, Log: s.log},
@@ -87,8 +94,9 @@ func Open(ctx context.Context, db string, config Config) (*Server, error) {
 		s.disconnect()
 		return nil, errors.Join(err, s.store.Close())
 	}
-	s.handler = api.New(api.Config{Service: s.Service(), Guard: auth.NewGuard(s.token), Ready: s.ready, Log: s.log})
+	s.handler = api.New(api.Config{Service: s.Service(), Data: s.data.Store, Guard: auth.NewGuard(s.token), Ready: s.ready, Log: s.log})
 	s.startCalls()
+	s.startSweeping()
 	s.closeOnce = sync.OnceValue(s.close)
 	return s, nil
 }
@@ -155,6 +163,7 @@ func (s *Server) Close() error { return s.closeOnce() }
 // close keeps the API up while calls to services finish, or workers' leases would lapse meanwhile.
 func (s *Server) close() error {
 	s.stopping.Store(true)
+	s.data.stopSweeping()
 	callsEnded := s.stopCalls()
 	select { // the next owner of a shard makes again the calls that are still under way
 	case <-callsEnded:

@@ -16,6 +16,7 @@ import (
 // Settings are what a configuration file says.
 type Settings struct {
 	DB, Listen string
+	Data       string
 	Lease      time.Duration
 	Services   map[string]dispatch.Service
 	Flows      []string
@@ -28,6 +29,7 @@ type Settings struct {
 
 type settingsFile struct {
 	DB          expanded      `yaml:"db"`
+	Data        expanded      `yaml:"data"`
 	Listen      expanded      `yaml:"listen"`
 	PeerListen  expanded      `yaml:"peerListen"`
 	PeerAddress expanded      `yaml:"peerAddress"`
@@ -51,7 +53,7 @@ func ReadSettings(path string) (Settings, error) {
 	folder := filepath.Dir(path)
 	settings := Settings{
 		DB: file.DB.from(folder), Listen: string(file.Listen), Lease: file.Lease, Services: map[string]dispatch.Service{},
-		PeerListen: string(file.PeerListen), PeerAddress: string(file.PeerAddress),
+		Data: file.Data.from(folder), PeerListen: string(file.PeerListen), PeerAddress: string(file.PeerAddress),
 		NATS: file.NATS.from(folder), PublicURL: string(file.PublicURL),
 	}
 	for _, flows := range file.Flows {

@@ -1,0 +1,124 @@
+package blob
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"time"
+
+	"github.com/segno-flow/segno/protocol"
+)
+
+const (
+	partialEnding = ".partial"
+	copyBuffer    = 128 << 10
+)
+
+// Folder is a [protocol.DataBackend] on a file system. Only this user can read what it makes.
+type Folder struct{ root string }
+
+// OpenFolder makes the folder if need be.
+func OpenFolder(path string) (*Folder, error) {
+	root, err := filepath.Abs(path)
+	if err == nil {
+		err = cmp.Or(makeFolder(filepath.Join(root, Incoming)), makeFolder(filepath.Join(root, Files)))
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the data store can't use the folder %s: %w", path, err)
+	}
+	return &Folder{root}, nil
+}
+
+// makeFolder is os.MkdirAll whose work outlasts a power cut.
+func makeFolder(path string) error {
+	parent := filepath.Dir(path)
+	if _, err := os.Stat(parent); errors.Is(err, fs.ErrNotExist) && parent != path {
+		if err := makeFolder(parent); err != nil {
+			return err
+		}
+	}
+	if err := os.MkdirAll(path, 0o700); err != nil {
+		return err
+	}
+	return syncFolder(parent) // even if it was there, since whoever made it may not have got this far
+}
+
+func syncFolder(path string) error {
+	if runtime.GOOS == "windows" { // which can't sync a folder
+		return nil
+	}
+	folder, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	return cmp.Or(folder.Sync(), folder.Close())
+}
+
+func (f *Folder) path(ref protocol.DataRef) string {
+	return filepath.Join(f.root, filepath.FromSlash(Key(ref)))
+}
+
+// Put implements [protocol.DataBackend].
+func (f *Folder) Put(_ context.Context, content io.Reader, ref func() protocol.DataRef) error {
+	partial, err := os.CreateTemp(filepath.Join(f.root, Incoming), "*"+partialEnding)
+	if err != nil {
+		return err
+	}
+	if err = cmp.Or(fill(partial, content), partial.Close()); err == nil {
+		err = publish(partial.Name(), f.path(ref()))
+	}
+	if err != nil {
+		_ = os.Remove(partial.Name()) // or else a sweep does
+	}
+	return err
+}
+
+func fill(file *os.File, content io.Reader) error {
+	if _, err := io.CopyBuffer(struct{ io.Writer }{file}, content, make([]byte, copyBuffer)); err != nil {
+		return err
+	}
+	return file.Sync()
+}
+
+func publish(partial, path string) error {
+	if err := makeFolder(filepath.Dir(path)); err != nil {
+		return err
+	}
+	if err := os.Rename(partial, path); err != nil {
+		return err
+	}
+	return syncFolder(filepath.Dir(path))
+}
+
+// Get implements [protocol.DataBackend].
+func (f *Folder) Get(_ context.Context, ref protocol.DataRef) (io.ReadCloser, int64, error) {
+	file, err := os.Open(f.path(ref))
+	if err != nil {
+		return nil, 0, err
+	}
+	info, err := file.Stat()
+	if err != nil {
+		return nil, 0, errors.Join(err, file.Close())
+	}
+	return file, info.Size(), nil
+}
+
+// Sweep implements [protocol.DataBackend].
+func (f *Folder) Sweep(_ context.Context, idleSince time.Time) error {
+	incoming := filepath.Join(f.root, Incoming)
+	entries, err := os.ReadDir(incoming)
+	for _, entry := range entries {
+		info, gone := entry.Info()
+		if gone == nil && strings.HasSuffix(entry.Name(), partialEnding) && info.ModTime().Before(idleSince) {
+			err = errors.Join(err, os.RemoveAll(filepath.Join(incoming, entry.Name())))
+		}
+	}
+	return err
+}

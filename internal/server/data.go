@@ -1,0 +1,90 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/segno-flow/segno/internal/blob"
+	"github.com/segno-flow/segno/protocol"
+)
+
+const (
+	sweepInterval  = time.Hour
+	abandonedAfter = 24 * time.Hour // an upload that is idle for this long belongs to no living node
+)
+
+// dataStore is the data store, with the sweeping of what killed servers have left in it.
+type dataStore struct {
+	*blob.Store
+	backend      protocol.DataBackend // nil if it is off
+	stopSweeping func()
+}
+
+// Data returns the data store for callers in this process.
+func (s *Server) Data() protocol.DataStore { return s.data.Store }
+
+// openData needs the database to be open, since its lock is what says that no other server is uploading.
+func (s *Server) openData(ctx context.Context, db string, config Config) error {
+	backend, err := chooseBackend(db, config)
+	if err != nil {
+		return err
+	}
+	s.data = dataStore{Store: blob.New(backend, s.log), backend: backend}
+	if backend == nil {
+		s.log.Info("the data store is off until --data names one that all nodes share")
+		return nil
+	}
+	idle := abandonedAfter
+	if !isPostgres(db) {
+		idle = -abandonedAfter // every upload, whatever the backend's clock says
+	}
+	s.sweep(ctx, idle)
+	return nil
+}
+
+func chooseBackend(db string, config Config) (protocol.DataBackend, error) {
+	switch {
+	case config.Data != nil && config.DataDir != "":
+		return nil, errors.New("the data store has both a folder and a backend: give one")
+	case config.Data != nil:
+		return config.Data, nil
+	case strings.Contains(config.DataDir, "://"):
+		return nil, errors.New("the data store is given as a URL of an unknown kind: name a folder, or a bucket like s3://BUCKET/PREFIX, " +
+			"which a Go program opens with the package adapter/s3")
+	case config.DataDir == "" && isPostgres(db):
+		return nil, nil
+	}
+	return blob.OpenFolder(cmp.Or(config.DataDir, db+".data"))
+}
+
+func (s *Server) startSweeping() {
+	ctx, cancel := context.WithCancel(context.Background())
+	ended := make(chan struct{})
+	go func() {
+		defer close(ended)
+		for tick := time.Tick(sweepInterval); ; {
+			select {
+			case <-tick:
+				s.sweep(ctx, abandonedAfter)
+			case <-ctx.Done():
+				return
+			}
+		}
+	}()
+	s.data.stopSweeping = func() {
+		cancel()
+		<-ended
+	}
+}
+
+func (s *Server) sweep(ctx context.Context, idle time.Duration) {
+	if s.data.backend == nil {
+		return
+	}
+	if err := s.data.backend.Sweep(ctx, time.Now().Add(-idle)); err != nil && ctx.Err() == nil {
+		s.log.Warn("unfinished uploads could not be removed from the data store", "error", err)
+	}
+}
