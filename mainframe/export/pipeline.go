@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"runtime"
 	"sync"
 	"sync/atomic"
 
@@ -76,6 +77,7 @@ func (p *pipeline) work(ctx context.Context, encoder encoder) {
 			}
 		}
 		close(done)
+		runtime.Gosched() // lets the next batch be written at once, on this core, since writing is the bottleneck
 	}
 }
 
