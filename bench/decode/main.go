@@ -24,6 +24,7 @@ const megabyte, memoryTarget = 1e6, 200
 var (
 	size   = flag.Int("mb", 300, "the size of each file, in megabytes")
 	trials = flag.Int("trials", 5, "runs of each program, in turn; the median counts")
+	binary = flag.String("segno", "", "a segno binary to time, in place of building one")
 	keep   = flag.String("dir", "", "a folder in which to make and leave the files")
 )
 
@@ -46,9 +47,12 @@ func run() (err error) {
 		}
 		defer os.RemoveAll(dir)
 	}
-	segno := filepath.Join(dir, "segno")
-	if output, err := exec.Command("go", "build", "-C", repository(), "-o", segno, "./cmd/segno").CombinedOutput(); err != nil {
-		return fmt.Errorf("build segno: %w\n%s", err, output)
+	segno := *binary
+	if segno == "" {
+		segno = filepath.Join(dir, "segno")
+		if output, err := exec.Command("go", "build", "-C", repository(), "-o", segno, "./cmd/segno").CombinedOutput(); err != nil {
+			return fmt.Errorf("build segno: %w\n%s", err, output)
+		}
 	}
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "file\tsegno MB/s\ticonv MB/s\tratio\ttarget\tsegno CPU s\ticonv CPU s\tpeak MB\ttarget")
