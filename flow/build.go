@@ -55,9 +55,14 @@ func (f *Flow) Worker(name string, options ...Option) Task {
 	return f.declare(Task{Name: name, Kind: KindWorker}, options)
 }
 
-// Async declares a worker's task that the chain doesn't wait for.
+// Async declares a task that the chain doesn't wait for. A worker does it, unless it has [Publish].
 func (f *Flow) Async(name string, options ...Option) Task {
 	return f.declare(Task{Name: name, Kind: KindAsync}, options)
+}
+
+// AsyncCall declares an async task that calls a service, which may answer 202 and give its result later.
+func (f *Flow) AsyncCall(name, call string, options ...Option) Task {
+	return f.declare(Task{Name: name, Kind: KindAsync, Call: splitCall(call)}, options)
 }
 
 // declare returns a copy, which stands for the task in chains and rules.
@@ -78,6 +83,9 @@ func Title(title string) Option { return func(t *Task) { t.Title = title } }
 // Queue is where workers find a task.
 func Queue(name string) Option { return func(t *Task) { t.Queue = name } }
 
+// Publish sends an async task to the broker, as a message with this subject.
+func Publish(subject string) Option { return func(t *Task) { t.Publish = subject } }
+
 // Role gives a customer task to the staff who have that role.
 func Role(name string) Option { return func(t *Task) { t.Role = name } }
 
@@ -89,7 +97,7 @@ func Input(expression string) Option {
 // Timeout limits a task from its opening, across all attempts.
 func Timeout(d time.Duration) Option { return func(t *Task) { t.Timeout = d } }
 
-// AttemptTimeout limits one HTTP call of a sync task.
+// AttemptTimeout limits one HTTP call.
 func AttemptTimeout(d time.Duration) Option { return func(t *Task) { t.AttemptTimeout = d } }
 
 // Retries is how many attempts may follow the first.

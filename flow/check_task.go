@@ -71,13 +71,13 @@ func (c *checker) checkKind(t *Task) {
 	only("queue", t.Queue != "", "worker", "async")
 	only("form", t.Form != nil, "customer")
 	only("role", t.Role != "", "customer")
-	only("attemptTimeout", t.AttemptTimeout != 0, "sync")
+	only("attemptTimeout", t.AttemptTimeout != 0, "sync", "async")
 	only("retries", t.Retries != nil, "sync", "worker", "async")
 	only("backoff", t.Backoff != 0, "sync", "worker", "async")
-	if t.Kind == KindAsync && t.Call != nil {
-		c.add(t.place("call"), "give it a queue, or make it a sync task", "this version of Segno doesn't have async tasks with call")
-	} else {
-		only("call", t.Call != nil, "sync")
+	only("call", t.Call != nil, "sync", "async")
+	only("publish", t.Publish != "", "async")
+	if t.Kind == KindAsync {
+		c.checkWay(t)
 	}
 	if t.Kind == KindSync && t.Call == nil {
 		c.add(t.Pos, `add call = "POST service/path"`, "the sync task %s doesn't say what to call", t.Name)
@@ -96,6 +96,9 @@ func (c *checker) checkOptions(t *Task) {
 		if fault, hint := t.Call.fault(); fault != "" {
 			c.add(t.place("call"), hint, "the call of %s %s", t.Name, fault)
 		}
+	}
+	if t.Publish != "" {
+		c.checkSubject(t)
 	}
 	if t.Retries != nil && (*t.Retries < 0 || *t.Retries > maxRetries) {
 		c.add(t.place("retries"), "", "the retries of %s must be between 0 and %d", t.Name, maxRetries)

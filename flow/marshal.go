@@ -43,6 +43,7 @@ type taskJSON struct {
 	Title          string       `json:"title,omitzero"`
 	Queue          string       `json:"queue,omitzero"`
 	Call           string       `json:"call,omitzero"`
+	Publish        string       `json:"publish,omitzero"`
 	Role           string       `json:"role,omitzero"`
 	Form           *[]fieldJSON `json:"form,omitzero"`
 	Input          *string      `json:"input,omitzero"`
@@ -89,7 +90,8 @@ type branchJSON struct {
 
 func taskToJSON(t *Task) taskJSON {
 	out := taskJSON{
-		Name: t.Name, Kind: t.Kind, Title: t.Title, Queue: t.Queue, Role: t.Role, Input: t.Input.canonical(), Retries: t.Retries,
+		Name: t.Name, Kind: t.Kind, Title: t.Title, Queue: t.Queue, Publish: t.Publish, Role: t.Role,
+		Input: t.Input.canonical(), Retries: t.Retries,
 		Timeout: durationToJSON(t.Timeout), AttemptTimeout: durationToJSON(t.AttemptTimeout), Backoff: durationToJSON(t.Backoff),
 	}
 	if t.Call != nil {

@@ -47,7 +47,7 @@ const (
 	KindCustomer Kind = "customer" // a person
 	KindSync     Kind = "sync"     // a service, called over HTTP
 	KindWorker   Kind = "worker"   // a worker that pulls from a queue
-	KindAsync    Kind = "async"    // a worker too, but the chain goes on as soon as the task is queued
+	KindAsync    Kind = "async"    // a worker, a service or a broker's responder; the chain goes on as soon as it is queued
 )
 
 // What a task gets when it doesn't say otherwise.
@@ -64,7 +64,7 @@ type Task struct {
 	Title string
 
 	Queue string // worker and async; the task's name by default
-	Call  *Call  // sync
+	Call  *Call  // sync and async
 	Form  *Form  // customer; nil accepts any output
 	Role  string // customer: a member of staff with this role does it
 

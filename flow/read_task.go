@@ -40,6 +40,7 @@ func (r *reader) taskOptions(task *Task) options {
 	return options{
 		"title":          r.textInto(&task.Title),
 		"queue":          r.nameInto(&task.Queue),
+		"publish":        r.nameInto(&task.Publish),
 		"role":           r.nameInto(&task.Role),
 		"input":          r.expressionInto(&task.Input),
 		"timeout":        r.durationInto(&task.Timeout, 0),

@@ -46,7 +46,9 @@ func doer(t *flow.Task) string {
 	case t.Role != "":
 		return "staff · " + t.Role
 	case t.Call != nil:
-		return "sync · " + t.Call.String()
+		return string(t.Kind) + " · " + t.Call.String()
+	case t.Publish != "":
+		return "async · publish " + t.Publish
 	case t.Queue != "":
 		return string(t.Kind) + " · " + t.Queue
 	default:
