@@ -21,6 +21,7 @@ const (
 	EventHandlerStarted  EventType = "handlerStarted"
 	EventTaskOpened      EventType = "taskOpened"
 	EventTaskClaimed     EventType = "taskClaimed"
+	EventTaskSent        EventType = "taskSent" // a broker or a service has an async task, and will reply
 	EventAttemptFailed   EventType = "attemptFailed"
 	EventTaskDone        EventType = "taskDone"
 	EventTaskFailed      EventType = "taskFailed"

@@ -61,6 +61,7 @@ type RunSummary struct {
 type Run struct {
 	RunSummary
 	Priority int             `json:"priority,omitzero"`
+	Notify   string          `json:"notify,omitzero"`
 	Input    JSON            `json:"input"`
 	Output   JSON            `json:"output"`
 	Outcome  string          `json:"outcome,omitzero" doc:"What finish was given, if the run ended by it."`
@@ -78,6 +79,7 @@ type Task struct {
 	Revision int        `json:"revision" doc:"Rises each time the task opens again."`
 	Output   JSON       `json:"output"`
 	WaitsFor string     `json:"waitsFor,omitzero"`
+	Queue    string     `json:"queue,omitzero" doc:"The queue that it is waiting in."`
 	Reason   Reason     `json:"reason,omitzero" doc:"Why it was opened, unless for the first time."`
 	Error    *Failure   `json:"error,omitzero" doc:"The error of the latest attempt."`
 	Deadline time.Time  `json:"deadline,omitzero"`
@@ -129,6 +131,7 @@ type StartRequest struct {
 	Key      string `json:"key,omitzero" doc:"The same flow and key again give the same run."`
 	Input    JSON   `json:"input,omitzero"`
 	Priority int    `json:"priority,omitzero" doc:"Workers get the tasks of runs with a higher priority first."`
+	Notify   string `json:"notify,omitzero" doc:"A queue that gets one task each time the run ends."`
 
 	Wait time.Duration `json:"-"` // holds the answer until the run ends, for up to this long
 }

@@ -44,6 +44,11 @@ type Service interface {
 	Retry(ctx context.Context, id RunID) (*Run, error)
 	// Skip gives up the compensating task at which a run is stuck.
 	Skip(ctx context.Context, id RunID, task string) (*Run, error)
+
+	// Queues lists, by name, the queues that have work, workers or settings, or else those that are named.
+	Queues(ctx context.Context, names ...string) ([]Queue, error)
+	// SetQueue changes a queue's settings, and returns them all.
+	SetQueue(ctx context.Context, change QueueChange) (QueueSettings, error)
 }
 
 // JSON is a payload: one JSON value, passed on with its text intact. Empty stands for null.

@@ -11,13 +11,14 @@ type WorkSource interface {
 
 // WorkRequest is one call of a worker.
 type WorkRequest struct {
-	Worker  string   `json:"worker,omitzero" doc:"A name for this process, for the history."`
-	Request string   `json:"request,omitzero" doc:"Repeating a call with the same worker and request returns the same claims."`
-	Queues  []string `json:"queues,omitempty"`
-	Max     int      `json:"max,omitzero" doc:"The most tasks to claim; 0 claims nothing."`
-	Wait    Duration `json:"wait,omitzero" doc:"Cut to a third of a lease."`
-	Renew   []string `json:"renew,omitempty" doc:"Tokens of tasks that are still being worked on."`
-	Results []Result `json:"results,omitempty"`
+	Worker   string   `json:"worker,omitzero" doc:"A name for this process, for the history."`
+	Request  string   `json:"request,omitzero" doc:"Repeating a call with the same worker and request returns the same claims."`
+	Queues   []string `json:"queues,omitempty"`
+	Max      int      `json:"max,omitzero" doc:"The most tasks to claim; 0 claims nothing."`
+	Capacity int      `json:"capacity,omitzero" doc:"How many tasks the worker can hold in all, which shows how busy it is."`
+	Wait     Duration `json:"wait,omitzero" doc:"Cut to a third of a lease."`
+	Renew    []string `json:"renew,omitempty" doc:"Tokens of tasks that are still being worked on."`
+	Results  []Result `json:"results,omitempty"`
 }
 
 // Result ends an attempt, with an error or else with an output.
@@ -36,6 +37,8 @@ type WorkResponse struct {
 	Tasks []Claim  `json:"tasks"`
 	Stale []string `json:"stale" doc:"Results that were not taken and leases that are lost: stop that work."`
 	Drain bool     `json:"drain" doc:"Finish what you hold, and exit."`
+
+	Repeated []string `json:"-"` // the results that had been taken before; for the server's own workers
 }
 
 // Claim is one attempt at a task, which one worker holds for the length of a lease.

@@ -42,7 +42,7 @@ func (s *shift) send(results []protocol.Result, wanted int) []protocol.Claim {
 func (s *shift) request(wanted int, results []protocol.Result) protocol.WorkRequest {
 	req := protocol.WorkRequest{Worker: s.Name, Results: results}
 	if wanted > 0 && s.claiming.Err() == nil {
-		req.Queues, req.Max = s.queues, wanted
+		req.Queues, req.Max, req.Capacity = s.queues, wanted, s.Concurrency
 		req.Request = s.requestPrefix + strconv.FormatUint(s.requests.Add(1), 36)
 	}
 	return req

@@ -38,6 +38,7 @@ type commands struct {
 	Cancel   cancelCommand   `cmd:"" group:"Flows and runs:" help:"Undo a run and end it."`
 	Retry    retryCommand    `cmd:"" group:"Flows and runs:" help:"Take up a failed or stuck run again."`
 	Skip     skipCommand     `cmd:"" group:"Flows and runs:" help:"Give up the compensation at which a run is stuck."`
+	Queues   queuesCommand   `cmd:"" group:"Flows and runs:" help:"Show queues and their workers; pause, continue or limit them."`
 }
 
 // usageError is a mistake on the command line that only the command itself can see.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/segno-flow/segno/internal/cli"
 	"github.com/segno-flow/segno/internal/render"
 )
 
@@ -28,5 +29,7 @@ func (c *showCommand) Run(ctx context.Context) error {
 		return err
 	}
 	run, err = c.await(ctx, c.server, run)
-	return errors.Join(err, c.print(run, func() string { return render.Run(run, c.shell()) }))
+	return errors.Join(err, c.print(run, func() string {
+		return render.Run(run, c.shell()) + render.Obstacles(cli.QueuesOf(ctx, c.server, run), c.shell())
+	}))
 }

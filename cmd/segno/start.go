@@ -15,6 +15,7 @@ type startCommand struct {
 	Input    *string `short:"i" help:"The run's input: JSON, @FILE, or - for standard input." placeholder:"JSON"`
 	Key      string  `short:"k" help:"The same flow and key again give the same run, so the command is safe to repeat." placeholder:"KEY"`
 	Priority int     `help:"Workers get the tasks of runs with a higher priority first." placeholder:"N"`
+	Notify   string  `help:"A queue that gets one task each time the run ends." placeholder:"QUEUE"`
 	Quiet    bool    `short:"q" help:"Print only the run's id."`
 	waiting
 	remote
@@ -32,7 +33,7 @@ func (c *startCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	run, err := c.server.Start(ctx, protocol.StartRequest{Flow: c.Flow, Key: c.Key, Input: input, Priority: c.Priority})
+	run, err := c.server.Start(ctx, protocol.StartRequest{Flow: c.Flow, Key: c.Key, Input: input, Priority: c.Priority, Notify: c.Notify})
 	if err != nil {
 		return err
 	}

@@ -32,7 +32,7 @@ type api struct {
 // New returns the handler of every route.
 func New(config Config) http.Handler {
 	a := &api{Config: config}
-	routes := slices.Concat(a.flowRoutes(), a.runRoutes(), a.commandRoutes(), a.workRoutes(), a.dataRoutes(), a.callbackRoutes(), a.publicRoutes())
+	routes := slices.Concat(a.flowRoutes(), a.runRoutes(), a.commandRoutes(), a.workRoutes(), a.queueRoutes(), a.dataRoutes(), a.callbackRoutes(), a.publicRoutes())
 	a.document = withFileBodies(openAPI(routes))
 
 	mux := http.NewServeMux()

@@ -2,14 +2,14 @@ package cluster
 
 import (
 	"maps"
-	"slices"
+	"math"
 	"sync"
 )
 
 // backlog is the topics that one node has something for: queues with unclaimed work, and workers with news.
 type backlog struct {
 	lock    sync.RWMutex
-	topics  map[string]bool
+	topics  map[string]int32 // with the rank of the most urgent task
 	version uint64
 	changed chan struct{} // made when someone waits
 }
@@ -17,16 +17,16 @@ type backlog struct {
 // Announcement is a backlog on its way to another node.
 type Announcement struct {
 	Version uint64
-	Topics  []string
+	Topics  map[string]int32
 }
 
-func newBacklog() *backlog { return &backlog{topics: map[string]bool{}, version: 1} }
+func newBacklog() *backlog { return &backlog{topics: map[string]int32{}, version: 1} }
 
-func (b *backlog) set(topic string, waiting bool) {
+func (b *backlog) set(topic string, rank int32, waiting bool) {
 	b.lock.Lock()
 	defer b.lock.Unlock()
 	if waiting {
-		b.topics[topic] = true
+		b.topics[topic] = rank
 	} else {
 		delete(b.topics, topic)
 	}
@@ -55,24 +55,31 @@ func (b *backlog) changedSince(version uint64) <-chan struct{} {
 func (b *backlog) announcement() Announcement {
 	b.lock.RLock()
 	defer b.lock.RUnlock()
-	return Announcement{b.version, slices.Collect(maps.Keys(b.topics))}
+	return Announcement{b.version, maps.Clone(b.topics)}
 }
 
 // replace takes what another node has announced.
-func (b *backlog) replace(topics []string) {
+func (b *backlog) replace(topics map[string]int32) {
 	b.lock.Lock()
 	defer b.lock.Unlock()
-	clear(b.topics)
-	for _, topic := range topics {
-		b.topics[topic] = true
-	}
+	b.topics = topics
 	b.version++
 }
 
-func (b *backlog) has(topics []string) (version uint64, found bool) {
+// noRank is the rank of no task at all.
+const noRank = math.MaxInt32
+
+// best returns the rank of the most urgent task among some topics.
+func (b *backlog) best(topics ...string) (rank int32, version uint64) {
 	b.lock.RLock()
 	defer b.lock.RUnlock()
-	return b.version, len(b.topics) > 0 && slices.ContainsFunc(topics, func(topic string) bool { return b.topics[topic] })
+	rank = noRank
+	for i := 0; len(b.topics) > 0 && i < len(topics); i++ {
+		if found, has := b.topics[topics[i]]; has {
+			rank = min(rank, found)
+		}
+	}
+	return rank, b.version
 }
 
 // waiters are the work calls that wait on this node, by topic.
@@ -107,15 +114,37 @@ func (w *waiters) remove(topics []string, signal chan struct{}) {
 	}
 }
 
-func (w *waiters) wake(topics []string) {
+func (w *waiters) wake(topics map[string]int32) {
 	w.lock.Lock()
 	defer w.lock.Unlock()
-	for _, topic := range topics {
+	for topic := range topics {
 		for signal := range w.byTopic[topic] {
-			select {
-			case signal <- struct{}{}:
-			default:
-			}
+			raise(signal)
 		}
+	}
+}
+
+// raise wakes the one who waits on a channel with room for one, now or when it next does.
+func raise(signal chan<- struct{}) {
+	select {
+	case signal <- struct{}{}:
+	default:
+	}
+}
+
+// announce notes a change in this node's own backlog.
+func (n *Node) announce(topic string, rank int32, waiting bool) {
+	n.backlog.set(topic, rank, waiting)
+	if waiting {
+		n.heed(topic)
+	}
+}
+
+// hear takes in another node's backlog.
+func (n *Node) hear(theirs *backlog, topics map[string]int32) {
+	theirs.replace(topics)
+	n.waiters.wake(topics)
+	for topic := range topics {
+		n.heed(topic)
 	}
 }

@@ -48,6 +48,7 @@ type Node struct {
 	backlog  *backlog // of this node's engine
 	waiters  waiters
 	requests requests
+	dealers  dealers
 	noWait   atomic.Bool
 
 	membership
@@ -73,15 +74,15 @@ func Open(ctx context.Context, st store.Shared, config Config) (*Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	config.Engine.Shards, config.Engine.OnBacklog = &store.Shards{}, n.backlog.set
+	config.Engine.Shards, config.Engine.OnBacklog = &store.Shards{}, n.announce
 	if n.engine, err = engine.Open(ctx, st, config.Engine); err != nil {
 		return nil, errors.Join(err, listener.Close())
 	}
 	n.Reader, n.requests.memory = n.engine.Reader, n.engine.Lease()
-	n.server = servePeers(n, listener)
-
 	var lasting context.Context
 	lasting, n.stop = context.WithCancel(context.WithoutCancel(ctx))
+	n.dealers.ctx, n.dealers.signals = lasting, map[string]chan struct{}{}
+	n.server = servePeers(n, listener)
 	if err := n.keepPlace(ctx); err != nil {
 		return nil, errors.Join(err, n.Close())
 	}

@@ -17,6 +17,7 @@ const longestPass = 15 * time.Second
 type Command struct {
 	Do       Verb
 	Actor    string
+	Trace    protocol.Trace
 	Run      protocol.RunID
 	Task     string
 	Wait     time.Duration
@@ -64,7 +65,7 @@ func (c *Command) perform(ctx context.Context, e *engine.Engine) (*protocol.Run,
 
 // pass gives a command to the member that choose picks.
 func (n *Node) pass(ctx context.Context, c Command, mayRepeat func(error) bool, choose func(*view) *member) (run *protocol.Run, err error) {
-	c.Actor = protocol.Actor(ctx)
+	c.Actor, c.Trace = protocol.Actor(ctx), protocol.TraceOf(ctx)
 	err = n.persist(ctx, mayRepeat, func(v *view) (err error) {
 		switch m := choose(v); {
 		case m == nil:

@@ -25,13 +25,6 @@ type membership struct {
 	steady  time.Time // since when heartbeats have succeeded without a gap
 }
 
-func (n *Node) poke() {
-	select {
-	case n.poked <- struct{}{}:
-	default:
-	}
-}
-
 func (n *Node) keepBeating(ctx context.Context) {
 	ticker := time.NewTicker(heartbeat)
 	defer ticker.Stop()

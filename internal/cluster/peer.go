@@ -41,7 +41,7 @@ func (n *Node) connect(to store.Node, backlog *backlog) *peer {
 				failures = 0
 				p.client.Store(rpc.NewClient(conn))
 				tried()
-				p.follow(ctx, conn.(*tls.Conn), func(topics []string) { backlog.replace(topics); n.waiters.wake(topics) })
+				p.follow(ctx, conn.(*tls.Conn), func(topics map[string]int32) { n.hear(backlog, topics) })
 				backlog.replace(nil)
 			} else if tried(); failures == int(2*nodeLease/(heartbeat/2)) { // by now a dead node would have been evicted
 				n.log.Error("another node has its lease, but can't be reached; see --peer-listen and --peer-address",
@@ -54,7 +54,7 @@ func (n *Node) connect(to store.Node, backlog *backlog) *peer {
 }
 
 // follow hears a node's announcements until they stop.
-func (p *peer) follow(ctx context.Context, conn *tls.Conn, hear func(topics []string)) {
+func (p *peer) follow(ctx context.Context, conn *tls.Conn, hear func(topics map[string]int32)) {
 	cut := func() { _ = conn.NetConn().Close() } // which fails the calls under way, also one stuck in writing
 	defer cut()
 	defer p.client.Store(nil)
@@ -118,8 +118,4 @@ func ask[T any](ctx context.Context, p *peer, method string, args any) (*T, erro
 
 func (p *peer) command(ctx context.Context, c Command) (*protocol.Run, error) {
 	return ask[protocol.Run](ctx, p, "Peer.Command", &c)
-}
-
-func (p *peer) work(ctx context.Context, req protocol.WorkRequest) (*protocol.WorkResponse, error) {
-	return ask[protocol.WorkResponse](ctx, p, "Peer.Work", &req)
 }

@@ -66,13 +66,12 @@ type peerMethods struct {
 }
 
 func (m peerMethods) Command(c *Command, reply *Reply[protocol.Run]) error {
-	reply.set(c.perform(protocol.WithActor(m.ctx, c.Actor), m.node.engine))
+	reply.set(c.perform(protocol.WithTrace(protocol.WithActor(m.ctx, c.Actor), c.Trace), m.node.engine))
 	return nil
 }
 
-func (m peerMethods) Work(req *protocol.WorkRequest, reply *Reply[protocol.WorkResponse]) error {
-	reply.set(m.node.engine.Work(m.ctx, *req))
-	return nil
+func (m peerMethods) Work(share Share, reply *Reply[protocol.WorkResponse]) error {
+	return work.serve(m, share, reply)
 }
 
 func (r *Reply[T]) set(answer *T, err error) {
@@ -106,6 +105,6 @@ func (m peerMethods) Backlog(version uint64, announcement *Announcement) error {
 }
 
 func (m peerMethods) Poke(bool, *bool) error {
-	m.node.poke()
+	raise(m.node.poked)
 	return nil
 }

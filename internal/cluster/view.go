@@ -63,6 +63,9 @@ func (n *Node) publish(roster store.Roster, force bool) {
 	}
 	n.view.Store(v)
 	close(old.changed)
+	for topic := range n.backlog.announcement().Topics { // what was announced before this node knew it to be its own to deal
+		n.heed(topic)
+	}
 	for _, m := range old.members {
 		if m.peer != nil && v.member(m.id) == nil {
 			m.peer.close()

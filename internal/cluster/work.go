@@ -73,19 +73,31 @@ func (n *Node) work(ctx context.Context, req protocol.WorkRequest, local bool) (
 
 func (w *workCall) hasNews() bool { return len(w.answer.Tasks)+len(w.answer.Stale) > 0 }
 
+// Share is a member's part of a work call.
+type Share struct {
+	Request   protocol.WorkRequest
+	WorstRank int32
+}
+
+var work = method[Share, protocol.WorkResponse]{"Work", func(ctx context.Context, e *engine.Engine, s Share) (protocol.WorkResponse, error) {
+	answer, err := e.WorkDownTo(ctx, s.Request, s.WorstRank)
+	return *cmp.Or(answer, &protocol.WorkResponse{}), err
+}}
+
 // part is what one member is asked.
 type part struct {
 	*member
-	req    protocol.WorkRequest
-	weight int
-	answer *protocol.WorkResponse
-	err    error
+	req             protocol.WorkRequest
+	rank, worstRank int32 // of its most urgent task, and of those that it may hand out
+	weight          int
+	answer          protocol.WorkResponse
+	err             error
 }
 
 func (w *workCall) partsFor(v *view) []part {
 	parts := make([]part, len(v.members))
 	for i, m := range v.members {
-		parts[i] = part{member: m, req: protocol.WorkRequest{Worker: w.req.Worker, Queues: w.req.Queues}}
+		parts[i] = part{member: m, req: protocol.WorkRequest{Worker: w.req.Worker, Queues: w.req.Queues, Capacity: w.req.Capacity}}
 	}
 	return parts
 }
@@ -148,18 +160,27 @@ func (w *workCall) consequence(p *part) error {
 }
 
 // apportion shares the call's max among the members. A result is likely to open a task on its node. A node with a
-// backlog gets a share too, by lot if there is too little for all, so none starves.
+// backlog of the best rank gets a share too, by lot if there is too little for all, so none starves. No node hands
+// out a task while another has announced a more urgent one.
 func (w *workCall) apportion(parts []part) {
+	versions, best, second := make([]uint64, len(parts)), int32(noRank), int32(noRank)
+	for i := range parts {
+		p := &parts[i]
+		if p.rank, versions[i] = p.backlog.best(w.req.Queues...); w.local && p.peer != nil || w.asked[p.backlog] == versions[i] {
+			p.rank = noRank
+		}
+		best, second = min(best, p.rank), min(second, max(best, p.rank))
+	}
 	total := 0
 	for i := range parts {
 		p := &parts[i]
 		if w.local && p.peer != nil {
 			continue
 		}
-		p.weight = len(p.req.Results)
-		if version, has := p.backlog.has(w.req.Queues); has && w.asked[p.backlog] != version {
-			p.weight += max(1, w.req.Max/len(parts))
-			w.asked[p.backlog] = version
+		p.weight, p.worstRank = len(p.req.Results), best
+		if p.rank == best && best != noRank {
+			p.weight, p.worstRank = p.weight+max(1, w.req.Max/len(parts)), second
+			w.asked[p.backlog] = versions[i]
 		}
 		total += p.weight
 	}
@@ -183,23 +204,24 @@ func (w *workCall) apportion(parts []part) {
 func (w *workCall) send(ctx context.Context, parts []part) {
 	var calls sync.WaitGroup
 	var own *part
+	ask := func(p *part) { p.answer, p.err = work.ask(ctx, w.node, p.member, Share{p.req, p.worstRank}) }
 	for i := range parts {
 		p := &parts[i]
-		_, hasNews := p.backlog.has([]string{engine.NewsFor(w.req.Worker)})
+		news, _ := p.backlog.best(engine.NewsFor(w.req.Worker))
 		switch {
-		case !p.carries() && p.req.Max == 0 && p.req.Request == "" && !hasNews:
+		case !p.carries() && p.req.Max == 0 && p.req.Request == "" && news == noRank:
 		case p.peer == nil:
 			own = p
 		default:
-			calls.Go(func() { p.answer, p.err = p.peer.work(ctx, p.req) })
+			calls.Go(func() { ask(p) })
 		}
 	}
 	if own != nil {
-		own.answer, own.err = w.node.engine.Work(ctx, own.req)
+		ask(own)
 	}
 	calls.Wait()
 	for i := range parts {
-		w.take(parts[i].answer)
+		w.take(&parts[i].answer)
 	}
 }
 
@@ -207,6 +229,7 @@ func (w *workCall) take(answer *protocol.WorkResponse) {
 	if answer != nil {
 		w.answer.Tasks = append(w.answer.Tasks, answer.Tasks...)
 		w.answer.Stale = append(w.answer.Stale, answer.Stale...)
+		w.answer.Repeated = append(w.answer.Repeated, answer.Repeated...)
 		w.answer.Drain = w.answer.Drain || answer.Drain
 	}
 }

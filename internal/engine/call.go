@@ -26,10 +26,13 @@ type call struct {
 	err      error
 	runs     []protocol.RunID // that it names
 	loaded   []preloaded
-	size     int // of its payloads
+	size     int  // of its payloads
+	rereads  bool // the queues' settings
 	parked   bool
 	finished bool
 }
+
+func rereads(c Call) bool { return c.base().rereads }
 
 func newCall() call { return call{done: make(chan struct{})} }
 
@@ -84,3 +87,20 @@ func (c *Core) withdrawAll() {
 		c.answerWatchers(id)
 	}
 }
+
+// Query is a call that returns a T.
+type Query[T any] struct {
+	call
+	ask    func(*Core) (T, error)
+	answer T
+}
+
+func query[T any](ask func(*Core) (T, error)) *Query[T] { return &Query[T]{call: newCall(), ask: ask} }
+
+func (q *Query[T]) apply(c *Core) {
+	q.answer, q.err = q.ask(c)
+	c.answer(q)
+}
+
+// Result returns the answer.
+func (q *Query[T]) Result() (T, error) { return q.answer, q.err }

@@ -76,8 +76,24 @@ func checkStart(req *protocol.StartRequest) error {
 	if req.Flow == "" {
 		return invalid("flow is missing: name the flow to start")
 	}
-	return cmp.Or(checkName("flow", req.Flow), checkName("key", req.Key), checkPayload("input", req.Input),
+	if strings.HasPrefix(req.Notify, protocol.ReservedPrefix) {
+		return invalid("notify is %.80q, but queues that begin with %s are the server's own", req.Notify, protocol.ReservedPrefix)
+	}
+	return cmp.Or(checkName("flow", req.Flow), checkName("key", req.Key), checkName("notify", req.Notify), checkPayload("input", req.Input),
 		checkRange("priority", req.Priority, -protocol.MaxPriority, protocol.MaxPriority))
+}
+
+func checkQueueChange(change protocol.QueueChange) error {
+	if change.Queue == "" {
+		return invalid("the queue's name is missing")
+	}
+	if rate := change.Rate; rate != nil {
+		if err := new(protocol.Rate).UnmarshalText([]byte(rate.String())); err != nil {
+			return err
+		}
+	}
+	return cmp.Or(checkName("the queue's name", change.Queue), checkRange("limit", *cmp.Or(change.Limit, new(0)), 0, maxLimit),
+		checkRange("priority", *cmp.Or(change.Priority, new(0)), -protocol.MaxPriority, protocol.MaxPriority))
 }
 
 func checkList(req *protocol.ListRequest) error {
@@ -105,7 +121,7 @@ func CheckWork(req *protocol.WorkRequest) error {
 			return err
 		}
 	}
-	return cmp.Or(checkName("worker", req.Worker), checkName("request", req.Request))
+	return cmp.Or(checkRange("capacity", req.Capacity, 0, maxLimit), checkName("worker", req.Worker), checkName("request", req.Request))
 }
 
 // clipped returns a worker's error within the limits, and without what only Segno may set.

@@ -13,6 +13,7 @@ type RunCall struct {
 	id      protocol.RunID
 	actor   string
 	start   *protocol.StartRequest
+	trace   protocol.Trace
 	command func(*machine.Turn) error
 	waits   bool
 	view    *protocol.Run
@@ -83,7 +84,7 @@ func WatchCall(id protocol.RunID) *RunCall {
 func (r *RunCall) apply(c *Core) {
 	var run *liveRun
 	if r.start != nil {
-		run, r.err = c.startRun(r.start, r.actor)
+		run, r.err = c.startRun(r)
 	} else {
 		run, r.err = c.run(r.id)
 	}
@@ -154,13 +155,13 @@ func (c *Core) end(run *liveRun) {
 		case machine.Enqueue:
 			c.enqueue(ticketOf(run, effect))
 		case machine.Dequeue:
-			c.countTicket(ticketOf(run, effect), -1)
+			c.dequeue(ticketOf(run, effect))
 		case machine.Revoke:
 			c.revoke(slot{run.ID, effect.Node})
 		case machine.Release:
-			c.leases.remove(slot{run.ID, effect.Node})
+			c.release(slot{run.ID, effect.Node})
 		}
 	}
-	c.turn.Run, c.turn.Effects = nil, c.turn.Effects[:0]
+	c.turn.Run, c.turn.Effects, c.turn.Settled = nil, c.turn.Effects[:0], c.turn.Settled[:0]
 	c.cache.resize(run)
 }

@@ -42,7 +42,7 @@ func (c *Core) commit() {
 	clear(c.tickets)
 	for _, run := range c.dirty {
 		run.dirty, run.isNew = false, false
-		if run.Ended != 0 {
+		if run.Ended != 0 && !run.Notifying() {
 			c.cache.remove(run)
 		} else if run.trimPayloads(int(c.config.CacheBytes / 4)) {
 			c.cache.resize(run)

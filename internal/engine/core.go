@@ -25,14 +25,15 @@ import (
 type Config struct {
 	Lease      time.Duration // of a claim; 30 s
 	Services   []string      // that flows may call
+	Broker     bool          // whether flows may publish
 	CacheBytes int64         // for runs in memory; 64 MiB
 	PageSize   int           // how many tickets of a queue, or wake-ups, are read at a time; 1,024
 	Shards     *store.Shards // owned at first; all
 	Log        *slog.Logger
 
 	// OnBacklog is told when a topic begins or ceases to have something that no worker has taken. A topic is a
-	// queue, or [NewsFor] a worker.
-	OnBacklog func(topic string, waiting bool)
+	// queue, whose most urgent task has the given rank, or [NewsFor] a worker, or asks for [PermitsFor] a queue.
+	OnBacklog func(topic string, rank int32, waiting bool)
 }
 
 const retryAfterFailure = 250 * time.Millisecond
@@ -50,7 +51,7 @@ type Core struct {
 	last   machine.Time
 	noWait bool
 
-	nextTidying machine.Time
+	nextTidying, settingsRead machine.Time
 
 	runIDs, entryIDs idBlock
 	cache            cache
@@ -58,6 +59,8 @@ type Core struct {
 	leases           leases
 	wakes            wakes
 	workers          map[string]*workerState
+	present          map[string]*presence
+	gates            map[string]*gate
 	watchers         map[protocol.RunID][]*RunCall
 	broken           map[protocol.RunID]error // runs that can't be loaded or run, and must not stop the others
 
@@ -92,10 +95,10 @@ func NewCore(ctx context.Context, st store.Store, config Config, random rand.Sou
 	config.PageSize = cmp.Or(config.PageSize, 1024)
 	config.Log = cmp.Or(config.Log, slog.New(slog.DiscardHandler))
 	c := &Core{
-		Reader: newReader(st, config.Services), config: config, random: random, signer: newSigner(secret),
+		Reader: &Reader{store: st, services: config.Services, broker: config.Broker}, config: config, random: random, signer: newSigner(secret),
 		runIDs:   idBlock{counter: store.RunCounter, size: 16, max: 1 << 16},
 		entryIDs: idBlock{counter: store.EntryCounter, size: 1 << 12, max: 1 << 20},
-		broken:   map[protocol.RunID]error{},
+		broken:   map[protocol.RunID]error{}, present: map[string]*presence{}, gates: map[string]*gate{},
 	}
 	c.Own(*cmp.Or(config.Shards, new(store.AllShards())))
 	return c, nil
@@ -115,7 +118,7 @@ func (c *Core) EndWaits() { c.noWait = true }
 func (c *Core) NextStep() time.Time {
 	next := c.last.Add(retryAfterFailure)
 	if c.ready {
-		next = c.wakes.next()
+		next = min(c.wakes.next(), c.nextForGates())
 		if first := c.leases.first(); first != nil {
 			next = min(next, first.until, c.last.Add(c.heartbeat()))
 		}
@@ -155,6 +158,9 @@ func (c *Core) runStep(calls []Call) {
 	} else if pause := c.now - c.last; pause > machine.Time(0).Add(2*c.heartbeat()) {
 		c.leases.extend(pause)
 	}
+	if age := c.now - c.settingsRead; age < 0 || c.now >= c.settingsRead.Add(rereadSettings) || slices.ContainsFunc(calls, rereads) {
+		c.readSettings()
+	}
 	c.fireWakes()
 	c.prepare(calls)
 	for _, call := range calls {
@@ -163,7 +169,9 @@ func (c *Core) runStep(calls []Call) {
 		}
 	}
 	c.lapseLeases() // after the calls, whose results and renewals may have waited for this step
+	c.dealOwnPermits()
 	c.dispatch()
+	c.dealOwnPermits()
 	if c.noWait {
 		c.withdrawAll()
 	}
@@ -212,12 +220,19 @@ func (c *Core) forget() {
 	for _, q := range c.queues {
 		c.reportBacklog(q, false)
 	}
-	c.ready = false
+	c.closeGates()
+	c.ready, c.settingsRead = false, 0
 	c.cache.reset()
 	c.queues, c.workers = map[string]*queue{}, map[string]*workerState{}
 	c.watchers = map[protocol.RunID][]*RunCall{}
 	c.wakes = wakes{at: map[protocol.RunID]int64{}}
 	c.step = step{tickets: map[store.Ticket]int{}}
+}
+
+func (c *Core) announce(topic string, rank int32, waiting bool) {
+	if c.config.OnBacklog != nil {
+		c.config.OnBacklog(topic, rank, waiting)
+	}
 }
 
 func (c *Core) answer(call Call) {

@@ -25,7 +25,7 @@ func (c *Core) dispatch() {
 	}
 	c.polls = emptied(c.polls)
 	for i := 0; i < len(c.touched); i++ {
-		for q := c.touched[i]; q.polls.Len() > 0 && c.err == nil && c.hasWork(q); {
+		for q := c.touched[i]; q.polls.Len() > 0 && c.err == nil && c.offers(q); {
 			w := q.polls.Front().Value.(*WorkCall)
 			if c.claim(w); len(w.tasks) > 0 {
 				c.unpark(w)
@@ -35,6 +35,7 @@ func (c *Core) dispatch() {
 }
 
 func (c *Core) serve(w *WorkCall) {
+	c.notePresence(w)
 	c.endTwins(w)
 	if !c.repeat(w) {
 		c.claim(w)
@@ -76,7 +77,7 @@ func (c *Core) claim(w *WorkCall) {
 	var queues []*queue
 	tickets := 0
 	for _, name := range w.queues {
-		if q := c.queues[name]; w.max > 0 && q != nil && c.hasWork(q) {
+		if q := c.queues[name]; w.max > 0 && q != nil && c.offers(q) {
 			queues, tickets = append(queues, c.touch(name)), tickets+len(q.head)
 		}
 	}
@@ -84,11 +85,11 @@ func (c *Core) claim(w *WorkCall) {
 	for len(w.tasks) < w.max && w.bytes < maxAnswer && c.err == nil {
 		var first *queue
 		for _, q := range queues {
-			if c.hasWork(q) && (first == nil || q.head[0].Before(first.head[0])) {
+			if c.offers(q) && (first == nil || c.next(q).Before(c.next(first))) {
 				first = q
 			}
 		}
-		if first == nil {
+		if first == nil || c.next(first).Rank > w.worstRank {
 			return
 		}
 		c.claimHead(w, first)
@@ -111,8 +112,12 @@ func (c *Core) claimHead(w *WorkCall, q *queue) {
 	claimed, ok := c.begin(run, w.worker).Claim(flow.NodeID(place.Node), machine.Time(place.Due), w.request)
 	if ok {
 		a := attempt{slot{run.ID, claimed.Node}, claimed.Claim}
-		c.leases.add(&lease{attempt: a, worker: w.worker, request: w.request, until: c.leaseEnd()})
+		c.leases.add(&lease{attempt: a, queue: q.name, worker: w.worker, request: w.request, until: c.leaseEnd()})
 		w.add(run, a)
+		if g := c.gates[q.name]; g != nil && g.limited() {
+			g.permits, g.used = g.permits-1, g.used+1
+		}
 	}
+	c.stir(q.name)
 	c.end(run)
 }

@@ -123,21 +123,25 @@ func place(file string, pos flow.Pos) string {
 	return fmt.Sprintf("%s:%d:%d", file, pos.Line, pos.Column)
 }
 
-// checkServices refuses a flow that calls a service which the server doesn't have, since its runs would never end.
+// checkServices refuses a flow that needs a service or a broker which the server doesn't have, since its runs would
+// never end.
 func (r *Reader) checkServices(model *flow.Flow) error {
 	var problems []protocol.Problem
-	var lines, missing []string
+	var lines []string
 	for _, task := range model.Tasks {
-		if task.Call == nil || slices.Contains(r.services, task.Call.Service) || slices.Contains(missing, task.Call.Service) {
+		p := protocol.Problem{Location: place(model.File, task.Pos)}
+		switch {
+		case task.Call != nil && !slices.Contains(r.services, task.Call.Service):
+			p.Message = fmt.Sprintf("%s calls the service %s, which this server does not have", task.Name, task.Call.Service)
+			p.Hint = fmt.Sprintf("start the server with --service %s=URL", task.Call.Service)
+		case task.Publish != "" && !r.broker:
+			p.Message, p.Hint = task.Name+" publishes a message, and this server has no broker", "start the server with --nats URL"
+		default:
 			continue
 		}
-		missing = append(missing, task.Call.Service)
-		p := protocol.Problem{
-			Location: place(model.File, task.Pos),
-			Message:  fmt.Sprintf("%s calls the service %s, which this server does not have", task.Name, task.Call.Service),
-			Hint:     fmt.Sprintf("start the server with --service %s=URL", task.Call.Service),
+		if !slices.ContainsFunc(problems, func(earlier protocol.Problem) bool { return earlier.Hint == p.Hint }) {
+			problems, lines = append(problems, p), append(lines, p.Location+": "+p.Message+"\nhint: "+p.Hint)
 		}
-		problems, lines = append(problems, p), append(lines, p.Location+": "+p.Message+"\nhint: "+p.Hint)
 	}
 	if len(problems) == 0 {
 		return nil

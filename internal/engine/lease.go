@@ -23,6 +23,7 @@ type attempt struct {
 // lease says until when a worker holds an attempt. The claim is stored, but its end lives in memory only.
 type lease struct {
 	attempt
+	queue   string
 	worker  string
 	request uint64
 	until   machine.Time
@@ -35,6 +36,7 @@ type lease struct {
 type leases struct {
 	bySlot           map[slot]*lease
 	byRequest        map[uint64]*claims
+	held             map[string]int // by queue
 	earliest, latest *lease
 }
 
@@ -48,9 +50,10 @@ func (ls *leases) first() *lease { return ls.earliest }
 
 func (ls *leases) add(l *lease) {
 	if ls.bySlot == nil {
-		ls.bySlot, ls.byRequest = map[slot]*lease{}, map[uint64]*claims{}
+		ls.bySlot, ls.byRequest, ls.held = map[slot]*lease{}, map[uint64]*claims{}, map[string]int{}
 	}
 	ls.bySlot[l.slot] = l
+	ls.held[l.queue]++
 	ls.link(l)
 	if l.request == 0 {
 		return
@@ -64,12 +67,11 @@ func (ls *leases) add(l *lease) {
 	group.held++
 }
 
-func (ls *leases) remove(s slot) {
-	l := ls.bySlot[s]
-	if l == nil {
-		return
+func (ls *leases) remove(l *lease) {
+	delete(ls.bySlot, l.slot)
+	if ls.held[l.queue]--; ls.held[l.queue] == 0 {
+		delete(ls.held, l.queue)
 	}
-	delete(ls.bySlot, s)
 	ls.unlink(l)
 	if group := ls.byRequest[l.request]; group != nil {
 		if group.held--; group.held == 0 {
@@ -136,6 +138,13 @@ func (ls *leases) unlink(l *lease) {
 
 func (c *Core) leaseEnd() machine.Time { return c.now.Add(c.config.Lease) }
 
+func (c *Core) release(s slot) {
+	if l := c.leases.bySlot[s]; l != nil {
+		c.leases.remove(l)
+		c.stir(l.queue)
+	}
+}
+
 func (c *Core) revoke(s slot) {
 	if l := c.leases.bySlot[s]; l != nil {
 		l.revoked = true
@@ -154,7 +163,7 @@ func (c *Core) lapseLeases() {
 		if c.err != nil || c.leases.find(l.attempt) == nil {
 			continue
 		}
-		c.leases.remove(l.slot)
+		c.release(l.slot)
 		if !l.revoked {
 			c.noteLoss(l)
 		}

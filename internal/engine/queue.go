@@ -21,7 +21,8 @@ type queue struct {
 
 	polls      list.List // of *WorkCall, the longest waiting first
 	touched    bool
-	backlogged bool // as last told to OnBacklog
+	backlogged bool // as last announced, with this rank
+	rank       int32
 }
 
 func (q *queue) mayHaveWork() bool { return len(q.head) > 0 || q.spilled }
@@ -56,6 +57,12 @@ func ticketOf(run *liveRun, effect machine.Effect) store.Ticket {
 func (c *Core) enqueue(ticket store.Ticket) {
 	c.countTicket(ticket, +1)
 	c.touch(ticket.Queue).add(ticket.Place)
+	c.stir(ticket.Queue)
+}
+
+func (c *Core) dequeue(ticket store.Ticket) {
+	c.countTicket(ticket, -1)
+	c.stir(ticket.Queue)
 }
 
 // countTicket notes a change for the store. A ticket that is claimed in the step that made it is never written.
@@ -88,6 +95,17 @@ func (c *Core) hasWork(q *queue) bool {
 	return len(q.head) > 0
 }
 
+// offers reports whether a queue has a ticket that may be claimed now.
+func (c *Core) offers(q *queue) bool { return c.gates[q.name].admits() && c.hasWork(q) }
+
+// next returns the place of a queue's most urgent ticket among those of other queues, or no later one.
+func (c *Core) next(q *queue) store.Place {
+	if len(q.head) == 0 {
+		return c.gates[q.name].rank(q.bound)
+	}
+	return c.gates[q.name].rank(q.head[0])
+}
+
 // tidyQueues cuts long heads and drops idle queues, once the store has all their tickets.
 func (c *Core) tidyQueues() {
 	for _, q := range c.touched {
@@ -97,7 +115,7 @@ func (c *Core) tidyQueues() {
 			q.head = slices.Clone(q.head[:c.config.PageSize])
 			q.spilled, q.bound = true, q.head[len(q.head)-1]
 		}
-		c.reportBacklog(q, q.mayHaveWork())
+		c.reportBacklog(q, q.mayHaveWork() && c.gates[q.name].admits())
 		if !q.mayHaveWork() && q.polls.Len() == 0 {
 			delete(c.queues, q.name)
 		}
@@ -106,8 +124,9 @@ func (c *Core) tidyQueues() {
 }
 
 func (c *Core) reportBacklog(q *queue, waiting bool) {
-	if q.backlogged != waiting && c.config.OnBacklog != nil {
-		c.config.OnBacklog(q.name, waiting)
+	rank := c.next(q).Rank
+	if q.backlogged != waiting || waiting && q.rank != rank {
+		c.announce(q.name, rank, waiting)
 	}
-	q.backlogged = waiting
+	q.backlogged, q.rank = waiting, rank
 }

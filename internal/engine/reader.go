@@ -17,11 +17,8 @@ import (
 type Reader struct {
 	store    store.Store
 	services []string
+	broker   bool
 	plans    plans
-}
-
-func newReader(st store.Store, services []string) *Reader {
-	return &Reader{store: st, services: services}
 }
 
 // damage is stored data that makes no sense. Unlike other errors of the store, it won't pass by itself.

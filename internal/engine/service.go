@@ -20,6 +20,7 @@ func (e *Engine) Start(ctx context.Context, req protocol.StartRequest) (*protoco
 	if err != nil {
 		return nil, err
 	}
+	call.trace = protocol.TraceOf(ctx)
 	deadline := time.Now().Add(min(req.Wait, protocol.MaxWait))
 	if run, err := e.command(ctx, call, min(req.Wait, protocol.MaxWait)); run != nil || err != nil {
 		return run, err
@@ -132,6 +133,52 @@ func (e *Engine) WorkUntil(ctx context.Context, req protocol.WorkRequest, this, 
 	}
 	answer, err := call.Result()
 	return answer, interrupted, err
+}
+
+// WorkDownTo is Work with no wait that leaves alone the tasks of a worse rank, because another node has more urgent ones.
+func (e *Engine) WorkDownTo(ctx context.Context, req protocol.WorkRequest, rank int32) (*protocol.WorkResponse, error) {
+	call, err := e.core.WorkCall(req)
+	if err != nil {
+		return nil, err
+	}
+	call.waits, call.worstRank = false, rank
+	if err := e.perform(ctx, call); err != nil {
+		return nil, err
+	}
+	return call.Result()
+}
+
+func (e *Engine) perform(ctx context.Context, call Call) error {
+	if err := e.send(ctx, call); err != nil {
+		return err
+	}
+	return await(ctx, call)
+}
+
+// Ask puts a query to an engine.
+func Ask[T any](ctx context.Context, e *Engine, q *Query[T]) (answer T, err error) {
+	if err := e.perform(ctx, q); err != nil {
+		return answer, err
+	}
+	return q.Result()
+}
+
+// Queues implements [protocol.Service].
+func (e *Engine) Queues(ctx context.Context, names ...string) ([]protocol.Queue, error) {
+	census, err := Ask(ctx, e, CensusCall())
+	if err != nil {
+		return nil, err
+	}
+	return e.DescribeQueues(ctx, time.Now(), census, names)
+}
+
+// SetQueue implements [protocol.Service].
+func (e *Engine) SetQueue(ctx context.Context, change protocol.QueueChange) (protocol.QueueSettings, error) {
+	call, err := SetQueueCall(change)
+	if err != nil {
+		return protocol.QueueSettings{}, err
+	}
+	return Ask(ctx, e, call)
 }
 
 // Lease returns how long a claim lasts.

@@ -48,7 +48,8 @@ func (c *Core) findKeyed(calls []Call) []protocol.RunID {
 	return ids
 }
 
-func (c *Core) startRun(req *protocol.StartRequest, actor string) (*liveRun, error) {
+func (c *Core) startRun(r *RunCall) (*liveRun, error) {
+	req := r.start
 	if len(c.owned) == 0 || req.Key != "" && !c.shards[KeyShard(req.Flow, req.Key)] {
 		return nil, ErrNotOwner
 	}
@@ -70,7 +71,8 @@ func (c *Core) startRun(req *protocol.StartRequest, actor string) (*liveRun, err
 	}
 
 	run := &liveRun{core: c, reader: c.Reader, isNew: true}
-	c.begin(run, actor).Start(identity, run, c.random.Uint64(), int32(req.Priority), req.Input)
+	origin := machine.Origin{Nonce: c.random.Uint64(), Priority: int32(req.Priority), Notify: req.Notify, Trace: r.trace}
+	c.begin(run, r.actor).Start(identity, run, origin, req.Input)
 	run.Run = c.turn.Run
 	c.cache.add(run)
 	c.end(run)

@@ -51,10 +51,11 @@ func (c *Core) grantLeases(run *liveRun, before *leases) {
 	c.wakes.set(run.ID, int64(run.NextWake()), true)
 	var over []flow.NodeID
 	for held := range run.Leases() {
-		l := &lease{attempt: attempt{slot{run.ID, held.Node}, held.Claim}, request: held.Request, until: c.leaseEnd(), revoked: held.Revoked}
+		l := &lease{attempt: attempt{slot{run.ID, held.Node}, held.Claim}, queue: run.Queue(held.Node)}
+		l.request, l.until, l.revoked = held.Request, c.leaseEnd(), held.Revoked
 		if known := before.find(l.attempt); known != nil {
 			l.worker = known.worker
-		} else if strings.HasPrefix(run.Queue(held.Node), protocol.ReservedPrefix) {
+		} else if strings.HasPrefix(l.queue, protocol.ReservedPrefix) {
 			over = append(over, held.Node)
 		}
 		c.leases.add(l)

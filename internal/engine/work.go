@@ -4,6 +4,7 @@ import (
 	"container/list"
 	"hash/fnv"
 	"io"
+	"math"
 	"slices"
 
 	"github.com/segno-flow/segno/internal/machine"
@@ -13,20 +14,22 @@ import (
 // WorkCall is a worker's call.
 type WorkCall struct {
 	call
-	core    *Core
-	worker  string
-	request uint64 // 0 if it can't be repeated
-	queues  []string
-	max     int
-	waits   bool
-	results []report
-	renew   []report
-	places  []*list.Element // in each of its queues, while parked
+	core          *Core
+	worker        string
+	request       uint64 // 0 if it can't be repeated
+	queues        []string
+	max, capacity int
+	worstRank     int32 // that it may claim. A call that waits takes any
+	waits         bool
+	results       []report
+	renew         []report
+	places        []*list.Element // in each of its queues, while parked
 
 	tasks    []protocol.Claim
 	attempts []attempt // of tasks
 	bytes    int
 	stale    []string
+	repeated []string
 	lost     []attempt // that it didn't ask about
 }
 
@@ -44,7 +47,7 @@ func (c *Core) WorkCall(req protocol.WorkRequest) (*WorkCall, error) {
 	}
 	w := &WorkCall{
 		call: newCall(), core: c, worker: req.Worker, request: RequestHash(&req), queues: req.Queues,
-		max: min(req.Max, protocol.MaxClaims), waits: req.Wait > 0 && req.Max > 0,
+		max: min(req.Max, protocol.MaxClaims), capacity: req.Capacity, worstRank: math.MaxInt32, waits: req.Wait > 0 && req.Max > 0,
 		results: make([]report, 0, len(req.Results)), renew: make([]report, 0, len(req.Renew)),
 	}
 	w.runs = make([]protocol.RunID, 0, len(req.Results))
@@ -79,6 +82,9 @@ func RequestHash(req *protocol.WorkRequest) uint64 {
 }
 
 func judge(result protocol.Result) machine.Result {
+	if result.Sent {
+		return machine.Result{Sent: true}
+	}
 	if result.Error != nil {
 		return machine.Result{Error: clipped(result.Error)}
 	}
@@ -103,7 +109,7 @@ func (w *WorkCall) Result() (*protocol.WorkResponse, error) {
 		stale = append(stale, mac.sign(a))
 	}
 	slices.Sort(stale)
-	return &protocol.WorkResponse{Tasks: w.tasks, Stale: slices.Compact(stale)}, nil
+	return &protocol.WorkResponse{Tasks: w.tasks, Stale: slices.Compact(stale), Repeated: w.repeated}, nil
 }
 
 func (w *WorkCall) apply(c *Core) {
@@ -114,9 +120,7 @@ func (w *WorkCall) apply(c *Core) {
 		return
 	}
 	for i := range w.results {
-		if r := &w.results[i]; !c.report(r, w.worker) {
-			w.stale = append(w.stale, r.token)
-		}
+		c.report(w, &w.results[i])
 	}
 	for _, r := range w.renew {
 		reported := func(other report) bool { return other.attempt == r.attempt }
@@ -127,15 +131,24 @@ func (w *WorkCall) apply(c *Core) {
 	c.polls, c.renewed = append(c.polls, w), c.renewed || len(w.renew) > 0
 }
 
-func (c *Core) report(r *report, worker string) bool {
+func (c *Core) report(w *WorkCall, r *report) {
 	run, err := c.run(r.run)
 	if err != nil {
-		return false
+		w.stale = append(w.stale, r.token)
+		return
 	}
-	taken := c.begin(run, worker).Report(machine.Attempt{Node: r.node, Claim: r.claim}, r.result)
+	before := run.LastSeq
+	taken := c.begin(run, w.worker).Report(machine.Attempt{Node: r.node, Claim: r.claim}, r.result)
 	c.end(run)
-	if taken && len(c.workers) > 0 {
-		c.forgetLoss(worker, r.attempt)
+	if !taken {
+		w.stale = append(w.stale, r.token)
+		return
 	}
-	return taken
+	if run.LastSeq == before && !r.result.Sent {
+		c.markDirty(run) // an error after a lapsed lease is noted without an event
+		w.repeated = append(w.repeated, r.token)
+	}
+	if len(c.workers) > 0 {
+		c.forgetLoss(w.worker, r.attempt)
+	}
 }

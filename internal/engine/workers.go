@@ -86,8 +86,8 @@ func (c *Core) noteLoss(l *lease) {
 func NewsFor(worker string) string { return protocol.ReservedPrefix + "news/" + worker }
 
 func (c *Core) setLosses(worker string, state *workerState, losses []attempt) {
-	if has := len(losses) > 0; has != (len(state.losses) > 0) && c.config.OnBacklog != nil {
-		c.config.OnBacklog(NewsFor(worker), has)
+	if has := len(losses) > 0; has != (len(state.losses) > 0) {
+		c.announce(NewsFor(worker), 0, has)
 	}
 	state.losses = losses
 }
@@ -117,6 +117,7 @@ func (c *Core) tidyWorkers() {
 		return
 	}
 	c.nextTidying = c.leaseEnd()
+	c.forgetAbsent()
 	for name, state := range c.workers {
 		if len(state.parked) == 0 && state.until < c.now {
 			c.setLosses(name, state, nil)

@@ -25,10 +25,16 @@ type Attempt struct {
 // Queue names the queue that a system task waits in.
 func (r *Run) Queue(id flow.NodeID) string {
 	task := r.task(id)
-	if task.Call != nil {
+	switch {
+	case task == noticeTask:
+		return r.Notify
+	case task.Call != nil:
 		return protocol.CallQueue(task.Call.Service)
+	case task.Publish != "":
+		return protocol.PublishQueue
+	default:
+		return cmp.Or(task.Queue, task.Name)
 	}
-	return cmp.Or(task.Queue, task.Name)
 }
 
 // setStage moves an attempt on, and tells the engine what that means for queues and leases.
@@ -75,16 +81,20 @@ func (r *Run) Assignment(id flow.NodeID) protocol.Claim {
 	claim := protocol.Claim{
 		Run: r.ID, Task: task.Name, Queue: r.Queue(id), Input: orNull(r.inputOf(id)), Attempt: int(s.attempt),
 		Reason: reasonNames[s.reason], Previous: orNull(r.read(s.previous)), IdempotencyKey: r.idempotencyKey(id),
+		TraceParent: r.Trace.Parent, TraceState: r.Trace.State, Publish: task.Publish,
 	}
-	if id > r.Plan.End {
+	if id > r.Plan.End && task != noticeTask {
 		claim.Undoes = r.idempotencyKey(r.undoing)
 	}
 	if call := task.Call; call != nil {
 		timeout := protocol.Duration(cmp.Or(task.AttemptTimeout, flow.DefaultAttemptTimeout))
-		claim.Call = &protocol.Call{Method: call.Method, Service: call.Service, Path: call.Path, Timeout: timeout}
+		claim.Call = &protocol.Call{Method: call.Method, Service: call.Service, Path: call.Path, Timeout: timeout, Async: task.Kind == flow.KindAsync}
 	}
 	return claim
 }
+
+// Opened returns the event that began a task's latest execution.
+func (r *Run) Opened(id flow.NodeID) Seq { return r.nodes[id].opened }
 
 func (r *Run) idempotencyKey(id flow.NodeID) string {
 	key := make([]byte, 0, 48)
@@ -122,6 +132,8 @@ type Result struct {
 	// Unusable says that the work was done, but Error tells why its output can't be taken. The task fails
 	// without a retry, and may have taken effect.
 	Unusable bool
+	// Sent ends the lease but not the attempt: a broker or a service has the task, and its result comes later.
+	Sent bool
 }
 
 // Report takes an attempt's result. It returns false if the result is stale.
@@ -133,6 +145,9 @@ func (t *Turn) Report(a Attempt, result Result) bool {
 	switch {
 	case s.claim != a.Claim:
 		return false
+	case result.Sent:
+		t.handOff(a.Node)
+		return true
 	case s.is(reported):
 		return !s.is(cleared) && t.repeats(s, result)
 	case s.status != open && s.stage != leased:
@@ -152,11 +167,26 @@ func (t *Turn) Report(a Attempt, result Result) bool {
 		t.succeed(a.Node, t.record(Event{Type: taskDone, Node: a.Node, Attempt: s.attempt, Payload: result.Output}))
 	case result.Error.Final || result.Unusable:
 		t.failTask(a.Node, result.Error)
-	case s.stage == leased: // otherwise its lease has lapsed, which used up the attempt already
+	case s.stage == leased || s.stage == sent: // otherwise its lease has lapsed, which used up the attempt already
 		t.retryOrFail(a.Node, result.Error)
 	}
 	t.advance()
 	return true
+}
+
+// handOff changes nothing if the reply has overtaken it. An abandoned task's reply is not waited for, as it may never come.
+func (t *Turn) handOff(id flow.NodeID) {
+	s := &t.nodes[id]
+	if s.stage != leased {
+		return
+	}
+	t.record(Event{Type: taskSent, Node: id, Attempt: s.attempt})
+	if s.status == open {
+		t.setStage(id, sent, 0)
+	} else {
+		t.endAwait(id)
+		t.advance()
+	}
 }
 
 // repeats reports whether a result is the one that was taken.

@@ -54,6 +54,7 @@ var commands = map[string]func(*player, command) error{
 	"claim":   (*player).claim,
 	"succeed": (*player).succeed,
 	"fail":    (*player).fail, // TASK CODE [final] [unusable] [after=DURATION]
+	"sent":    func(p *player, c command) error { return p.report(c, Result{Sent: true}) },
 	"do":      claimAnd((*player).succeed),
 	"botch":   claimAnd((*player).fail),
 	"lapse": func(p *player, c command) error {
@@ -92,6 +93,9 @@ func (p *player) duration(text string) time.Duration {
 }
 
 func (p *player) node(c command) flow.NodeID {
+	if c.words[0] == protocol.NoticeTask {
+		return p.turn.noticeNode()
+	}
 	id, err := p.turn.find(c.words[0])
 	if err != nil {
 		p.Fatal(err)
@@ -103,7 +107,11 @@ func (p *player) start(c command) error {
 	p.history, p.parts, p.attempts = nil, map[int][]byte{}, map[string][]Attempt{}
 	p.queued, p.leases = map[flow.NodeID]Time{}, map[flow.NodeID]bool{}
 	p.turn.Now = At(time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC))
-	p.turn.Start(Identity{ID: 1, Plan: p.plan, Version: 1, Started: p.turn.Now}, p, 33, -1, c.payload)
+	origin := Origin{Nonce: 33, Priority: -1}
+	if c.has("notify") {
+		origin.Notify = "endings"
+	}
+	p.turn.Start(Identity{ID: 1, Plan: p.plan, Version: 1, Started: p.turn.Now}, p, origin, c.payload)
 	return nil
 }
 

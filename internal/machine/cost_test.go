@@ -90,7 +90,7 @@ func BenchmarkStep(b *testing.B) {
 					plan, total := repeated(b, tasks, kind.declaration, shape == "parallel", kind.more), 0
 					for b.Loop() {
 						turn := Turn{Now: 1}
-						turn.Start(Identity{ID: 1, Plan: plan}, new(payloads), 1, 0, nil)
+						turn.Start(Identity{ID: 1, Plan: plan}, new(payloads), Origin{}, nil)
 						steps, _ := work(&turn)
 						total += steps + kind.then(&turn)
 					}
@@ -105,7 +105,7 @@ func TestAStepOfALargeRunStoresLittleMoreThanOneOfASmallRun(t *testing.T) {
 	for _, wide := range []bool{false, true} {
 		perStep := func(tasks int) int {
 			turn := Turn{Now: 1}
-			turn.Start(Identity{ID: 1, Plan: repeated(t, tasks, "worker %s", wide, "")}, new(payloads), 1, 0, nil)
+			turn.Start(Identity{ID: 1, Plan: repeated(t, tasks, "worker %s", wide, "")}, new(payloads), Origin{}, nil)
 			steps, stored := work(&turn)
 			if steps != tasks {
 				t.Fatalf("%d of %d tasks were queued", steps, tasks)
@@ -121,7 +121,7 @@ func TestAStepOfALargeRunStoresLittleMoreThanOneOfASmallRun(t *testing.T) {
 func TestADefaultInputPastTheLimitFailsItsTask(t *testing.T) {
 	plan := compile(t, "big.flow", "flow big worker a worker b worker c worker d worker e worker all parallel(a, b, c, d, e).next(all)", 0)
 	turn := Turn{Now: 1}
-	turn.Start(Identity{ID: 1, Plan: plan}, new(payloads), 1, 0, nil)
+	turn.Start(Identity{ID: 1, Plan: plan}, new(payloads), Origin{}, nil)
 	output := []byte(`"` + strings.Repeat("x", protocol.MaxPayload-2) + `"`)
 	for _, e := range turn.Effects[:5] {
 		attempt, _ := turn.Claim(e.Node, e.Due, 0)

@@ -50,6 +50,7 @@ const (
 	lateOutput
 	lateError
 	taskCompensated
+	taskSent
 )
 
 type payloadRole uint8
@@ -88,6 +89,7 @@ var eventTypes = [...]struct {
 	lateOutput:      {name: protocol.EventLateResult},
 	lateError:       {protocol.EventLateResult, asError},
 	taskCompensated: {name: protocol.EventTaskCompensated},
+	taskSent:        {name: protocol.EventTaskSent},
 }
 
 // View shows an event of a run of the given plan as its users see it.
@@ -96,8 +98,10 @@ func (e *Event) View(plan *flow.Plan) protocol.Event {
 		Seq: int(e.Seq), Time: e.Time.Clock(), Type: eventTypes[e.Type].name, Attempt: int(e.Attempt),
 		Actor: e.Actor, Detail: e.Detail, Forced: e.Forced,
 	}
-	if int(e.Node) < len(plan.Nodes) && plan.Nodes[e.Node].Task != nil {
-		view.Task = plan.Nodes[e.Node].Task.Name
+	if int(e.Node) >= len(plan.Nodes) {
+		view.Task = protocol.NoticeTask
+	} else if task := plan.Nodes[e.Node].Task; task != nil {
+		view.Task = task.Name
 	}
 	if e.Type == taskOpened {
 		view.Reason = reasonNames[e.Reason]

@@ -30,6 +30,10 @@ func (r *Run) failure(p Payload) *protocol.Failure { return decodeFailure(r.read
 func (t *Turn) failTask(id flow.NodeID, failure *protocol.Failure) {
 	s := t.edit(id)
 	s.error = t.record(Event{Type: taskFailed, Node: id, Attempt: s.attempt, Payload: encodeFailure(failure)})
+	if id == t.noticeNode() {
+		t.closeNotice(failed)
+		return
+	}
 	t.setStage(id, idle, 0)
 	t.settle(id, failed)
 	t.taskFailed(id, failure)

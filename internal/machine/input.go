@@ -148,6 +148,8 @@ func tooLarge(what, hint string) *protocol.Failure {
 func (r *Run) inputOf(id flow.NodeID) []byte {
 	s := &r.nodes[id]
 	switch {
+	case id == r.noticeNode():
+		return r.noticeInput()
 	case r.Plan.Nodes[id].Expr != nil:
 		return r.read(s.input)
 	case id > r.Plan.End:

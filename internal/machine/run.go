@@ -67,16 +67,24 @@ type Run struct {
 	index
 }
 
-type header struct {
+// Origin is what a run is started with, apart from its input.
+type Origin struct {
 	Nonce    uint64 // random: makes idempotency keys unique beyond this store, and seeds jitter
 	Priority int32
-	LastSeq  Seq
-	Ended    Time
+	Notify   string
+	Trace    protocol.Trace
+}
+
+type header struct {
+	Origin
+	LastSeq Seq
+	Ended   Time
 
 	ending               ending
 	cause                flow.NodeID // the finish or abort that ends it, or what failed
 	undoing              flow.NodeID // the task being compensated
 	input, output, error Payload
+	notices              uint32 // endings that the completion queue has yet to acknowledge
 }
 
 // ending is what a run comes to once all is undone.
@@ -135,6 +143,7 @@ const (
 	queued
 	leased
 	backingOff
+	sent // to a broker or a service, which will reply
 )
 
 // Reason says why a task was opened.
@@ -185,6 +194,7 @@ type node struct {
 
 	revision, attempt, failures uint32
 
+	since    Time // when it opened, while it is open
 	deadline Time
 	due      Time   // when it was queued, or when its backoff ends
 	request  uint64 // the work call that holds the lease
@@ -243,7 +253,12 @@ func (r *Run) edit(id flow.NodeID) *node {
 	return &r.nodes[id]
 }
 
-func (r *Run) task(id flow.NodeID) *flow.Task { return r.Plan.Nodes[id].Task }
+func (r *Run) task(id flow.NodeID) *flow.Task {
+	if id == r.noticeNode() {
+		return noticeTask
+	}
+	return r.Plan.Nodes[id].Task
+}
 
 // name returns a task's name, or "" for another node.
 func (r *Run) name(id flow.NodeID) string {

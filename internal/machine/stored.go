@@ -49,9 +49,10 @@ func (r *Run) Size() int { return int(unsafe.Sizeof(*r)) + len(r.nodes)*int(unsa
 
 // Decode makes a run from its stored head and parts. A part that was never changed is not stored.
 func Decode(id Identity, journal Journal, head []byte, parts map[int][]byte) (*Run, error) {
-	r := &Run{Identity: id, Journal: journal, nodes: make([]node, len(id.Plan.Nodes))}
+	r := &Run{Identity: id, Journal: journal}
 	c := codec{data: head, reading: true}
 	r.headerFields(&c)
+	r.makeNodes()
 	ok := !c.damaged && r.ending <= isCancelled && r.has(r.cause) && r.has(r.undoing) && r.decodePart(0, c.data)
 	for part, data := range parts {
 		ok = ok && r.decodePart(part, data)
@@ -85,14 +86,14 @@ func (r *Run) fits(id flow.NodeID, n *node) bool {
 	if r.task(id) == nil && (n.status != pending || n.stage != idle || n.is(again|owed)) {
 		return false
 	}
-	return n.phase <= dropped && n.status <= compensated && n.stage <= backingOff && n.reason <= toCompensate &&
+	return n.phase <= dropped && n.status <= compensated && n.stage <= sent && n.reason <= toCompensate &&
 		r.has(n.awaits) && !slices.ContainsFunc(n.sources, func(s source) bool { return !r.has(s.task) })
 }
 
 func (r *Run) rebuildIndex() {
 	for id := range flow.NodeID(len(r.nodes)) {
 		s := &r.nodes[id]
-		if s.status == open {
+		if s.status == open && id != r.noticeNode() {
 			r.open++
 		}
 		if s.stage == leased {
@@ -133,6 +134,10 @@ func (h *header) headerFields(c *codec) {
 	h.input.field(&r)
 	h.output.field(&r)
 	h.error.field(&r)
+	text(&r, &h.Notify)
+	number(&r, &h.notices)
+	text(&r, &h.Trace.Parent)
+	text(&r, &h.Trace.State)
 	r.end()
 }
 
@@ -163,6 +168,7 @@ func (n *node) fields(c *codec) {
 	if r.next(len(n.sources) > 0) {
 		n.sourceFields(c)
 	}
+	number(&r, &n.since)
 	r.end()
 }
 

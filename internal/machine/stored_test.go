@@ -9,7 +9,7 @@ import (
 func storedExample(t testing.TB) *Turn {
 	plan := compile(t, "small.flow", "flow small worker a worker b(timeout = 1m, compensate = c) worker c a.next(b)", 0)
 	turn := &Turn{Now: 1000}
-	turn.Start(Identity{ID: 1, Plan: plan}, new(payloads), 99, 5, []byte("{}"))
+	turn.Start(Identity{ID: 1, Plan: plan}, new(payloads), Origin{Nonce: 99, Priority: 5, Notify: "q"}, []byte("{}"))
 	attempt, _ := turn.Claim(1, turn.Now, 7)
 	turn.Report(attempt, Result{Output: []byte("1")})
 	turn.Claim(2, turn.Now, 8)
@@ -17,7 +17,7 @@ func storedExample(t testing.TB) *Turn {
 }
 
 func TestTheStoredFormOfARunStaysTheSame(t *testing.T) {
-	const want = "87000063050601020100000002f30b02000202010202030404010401e7a8400001010205050601c8dc0308010104010000000000000000"
+	const want = "870400630506010201710100000002f30b02000202010202030404010401e7a8c00001010205050601c8dc030801010401e807000000000000000000000000"
 	if got := hex.EncodeToString(storedExample(t).AppendHead(nil)); got != want {
 		t.Errorf("stores hold runs as\n%s, and this version writes\n%s", want, got)
 	}

@@ -68,7 +68,7 @@ func (t *Turn) openWith(id flow.NodeID, input []byte, failure *protocol.Failure)
 		s.revision++
 	}
 	s.input = t.record(Event{Type: taskOpened, Node: id, Reason: s.reason, Payload: input})
-	s.status, s.opened = open, t.LastSeq
+	s.status, s.opened, s.since = open, t.LastSeq, t.Now
 	if s.key == 0 {
 		s.key = s.opened
 	}
@@ -91,7 +91,8 @@ func (t *Turn) openWith(id flow.NodeID, input []byte, failure *protocol.Failure)
 // settle ends an open execution, as of the latest event.
 func (t *Turn) settle(id flow.NodeID, status status) {
 	s := t.edit(id)
-	s.status, s.settled, s.deadline, s.answer = status, t.LastSeq, 0, Payload{}
+	t.Settled = append(t.Settled, Settlement{id, s.opened, s.since, statusNames[status], s.attempt})
+	s.status, s.settled, s.since, s.deadline, s.answer = status, t.LastSeq, 0, 0, Payload{}
 	if s.known == 0 && status != cancelled {
 		s.known = t.LastSeq
 	}
@@ -102,6 +103,10 @@ func (t *Turn) settle(id flow.NodeID, status status) {
 }
 
 func (t *Turn) succeed(id flow.NodeID, output Payload) {
+	if id == t.noticeNode() {
+		t.closeNotice(done)
+		return
+	}
 	t.setStage(id, idle, 0)
 	t.settle(id, done)
 	s := t.edit(id)

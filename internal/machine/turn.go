@@ -11,7 +11,8 @@ type Turn struct {
 	*Run
 	Now     Time
 	Actor   string
-	Effects []Effect // for the engine to take
+	Effects []Effect     // for the engine to take
+	Settled []Settlement // likewise
 
 	todo []flow.NodeID // nodes that may be able to move
 }
@@ -21,6 +22,15 @@ type Effect struct {
 	Kind EffectKind
 	Node flow.NodeID
 	Due  Time // Enqueue and Dequeue: when it was queued
+}
+
+// Settlement is an execution that has ended.
+type Settlement struct {
+	Node     flow.NodeID
+	Opened   Seq
+	Since    Time
+	Status   protocol.TaskStatus
+	Attempts uint32
 }
 
 // EffectKind is the kind of an [Effect].
@@ -35,9 +45,9 @@ const (
 )
 
 // Start begins a new run, which becomes the Turn's.
-func (t *Turn) Start(id Identity, journal Journal, nonce uint64, priority int32, input []byte) {
-	t.Run = &Run{Identity: id, Journal: journal, nodes: make([]node, len(id.Plan.Nodes))}
-	t.Nonce, t.Priority = nonce, priority
+func (t *Turn) Start(id Identity, journal Journal, origin Origin, input []byte) {
+	t.Run = &Run{Identity: id, Journal: journal, header: header{Origin: origin}}
+	t.makeNodes()
 	t.input = t.record(Event{Type: runStarted, Actor: t.Actor, Payload: input})
 	t.pass(0)
 	t.advance()
@@ -84,11 +94,9 @@ func (t *Turn) advance() {
 func (t *Turn) comeToRest() {
 	switch {
 	case t.ending == fails:
-		t.Ended = t.Now
-		t.record(Event{Type: runFailed})
+		t.end(Event{Type: runFailed})
 	case t.ending == isCancelled:
-		t.Ended = t.Now
-		t.record(Event{Type: runCancelled})
+		t.end(Event{Type: runCancelled})
 	case t.ending == goesOn && t.releaseReaders():
 	case t.ending == completes || t.nodes[t.Plan.End].phase == passed:
 		t.completeRun()
@@ -106,12 +114,12 @@ func (t *Turn) completeRun() {
 		t.failRun(0, failure)
 		return
 	}
-	t.ending, t.Ended = completes, t.Now
+	t.ending = completes
 	if output.json == nil {
-		t.record(Event{Type: runCompleted, Detail: t.outcome()})
+		t.end(Event{Type: runCompleted, Detail: t.outcome()})
 		t.output = output.stored
 	} else {
-		t.output = t.record(Event{Type: runCompleted, Detail: t.outcome(), Payload: output.json})
+		t.output = t.end(Event{Type: runCompleted, Detail: t.outcome(), Payload: output.json})
 	}
 }
 

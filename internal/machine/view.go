@@ -19,12 +19,12 @@ func (r *Run) View() *protocol.Run {
 			ID: r.ID, Flow: r.Plan.Flow.Name, Version: r.Version, Key: r.Key, Status: r.Status(),
 			Started: r.Started.Clock(), Ended: r.Ended.Clock(),
 		},
-		Priority: int(r.Priority), Input: orNull(r.read(r.input)), Output: orNull(r.read(r.output)),
+		Priority: int(r.Priority), Notify: r.Notify, Input: orNull(r.read(r.input)), Output: orNull(r.read(r.output)),
 		Outcome: r.outcome(), Error: r.failure(r.error),
 		Tasks: make(map[string]protocol.Task, len(r.Plan.Flow.Tasks)), Actions: r.actions(),
 	}
 	waits := newWaits(r)
-	for id := range flow.NodeID(len(r.nodes)) {
+	for id := range r.noticeNode() {
 		if task := r.task(id); task != nil {
 			view.Tasks[task.Name] = r.taskView(id, len(view.Tasks), waits)
 		}
@@ -42,6 +42,9 @@ func (r *Run) taskView(id flow.NodeID, order int, waits *waits) protocol.Task {
 		return view
 	}
 	view.Attempt, view.Output, view.Error = int(s.attempt), orNull(r.read(s.output)), r.failure(s.error)
+	if s.stage == queued {
+		view.Queue = r.Queue(id)
+	}
 	if s.reason != first {
 		view.Reason = reasonNames[s.reason]
 	}

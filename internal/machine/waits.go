@@ -55,6 +55,12 @@ func (w *waits) ofOpen(id flow.NodeID) string {
 		return "the customer"
 	case s.stage == backingOff:
 		return fmt.Sprintf("attempt %d, at %s", s.attempt+1, s.due.Clock().Format(time.RFC3339))
+	case s.stage == sent && task.Call != nil:
+		return "a callback from the service " + task.Call.Service
+	case s.stage == sent:
+		return "a reply to its message on " + task.Publish
+	case task.Publish != "":
+		return "the broker to take its message"
 	case task.Call != nil:
 		return "the service " + task.Call.Service
 	case s.stage == leased:

@@ -95,6 +95,19 @@ func (p Place) Compare(q Place) int {
 // Before reports whether p is served first.
 func (p Place) Before(q Place) bool { return p.Compare(q) < 0 }
 
+// Backlog sums up a queue's tickets.
+type Backlog struct {
+	Queue   string
+	Tickets int
+	Oldest  int64
+}
+
+// Record is state that belongs to no run. Only the owner of its shard writes it.
+type Record struct {
+	Kind, Key string
+	Data      []byte
+}
+
 // Wake is a time at which a run needs the engine.
 type Wake struct {
 	At  int64
@@ -114,18 +127,20 @@ type Batch struct {
 	Entries  []Entry
 	Enqueued []Ticket
 	Dequeued []Ticket
+	Records  []Record
 }
 
 // Empty reports whether the batch writes nothing.
 func (b *Batch) Empty() bool {
-	return len(b.Created)+len(b.Advanced)+len(b.Moved)+len(b.Parts)+len(b.Pages)+len(b.Entries)+len(b.Enqueued)+len(b.Dequeued) == 0
+	return len(b.Created)+len(b.Advanced)+len(b.Moved)+len(b.Parts)+len(b.Pages)+len(b.Entries)+len(b.Enqueued)+
+		len(b.Dequeued)+len(b.Records) == 0
 }
 
 // Reset empties the batch and keeps its capacity.
 func (b *Batch) Reset() {
 	*b = Batch{
 		emptied(b.Created), emptied(b.Advanced), emptied(b.Moved), emptied(b.Parts),
-		emptied(b.Pages), emptied(b.Entries), emptied(b.Enqueued), emptied(b.Dequeued),
+		emptied(b.Pages), emptied(b.Entries), emptied(b.Enqueued), emptied(b.Dequeued), emptied(b.Records),
 	}
 }
 

@@ -48,10 +48,15 @@ type Store interface {
 
 	// Queues lists the queues that have tickets, in any shard.
 	Queues(ctx context.Context) ([]string, error)
+	// Backlogs counts the tickets of the named queues, or of all, leaving out those with none.
+	Backlogs(ctx context.Context, queues []string) ([]Backlog, error)
 	// Tickets lists, in order, the tickets of a queue that come after a place.
 	Tickets(ctx context.Context, shards Shards, queue string, after Place, limit int) ([]Place, error)
 	// Wakes lists, in order, the wake-ups that come after one and are due by until.
 	Wakes(ctx context.Context, shards Shards, after Wake, until int64, limit int) ([]Wake, error)
+
+	// Records lists the records of a kind, by key.
+	Records(ctx context.Context, kind string) ([]Record, error)
 
 	Close() error
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/segno-flow/segno/internal/store"
 )
@@ -39,6 +40,10 @@ func (s *Store) Commit(_ context.Context, batch *store.Batch) error {
 	}
 	for _, ticket := range batch.Dequeued {
 		delete(s.tickets, ticket)
+	}
+	for _, record := range batch.Records {
+		s.records = append(slices.DeleteFunc(s.records, func(r store.Record) bool { return r.Kind == record.Kind && r.Key == record.Key }), record)
+		slices.SortFunc(s.records, func(a, b store.Record) int { return strings.Compare(a.Key, b.Key) })
 	}
 	return nil
 }
@@ -96,7 +101,7 @@ func (s *Store) checkTickets(batch *store.Batch) error {
 func Copy(batch *store.Batch) *store.Batch {
 	c := &store.Batch{
 		Created: copyRuns(batch.Created), Advanced: copyRuns(batch.Advanced), Moved: copyRuns(batch.Moved),
-		Enqueued: slices.Clone(batch.Enqueued), Dequeued: slices.Clone(batch.Dequeued),
+		Enqueued: slices.Clone(batch.Enqueued), Dequeued: slices.Clone(batch.Dequeued), Records: slices.Clone(batch.Records),
 	}
 	for _, part := range batch.Parts {
 		part.Data = bytes.Clone(part.Data)

@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"math"
 	"slices"
 	"sync"
 
@@ -23,6 +24,7 @@ type Store struct {
 	pages    map[protocol.RunID][]store.Page
 	entries  map[int64][]byte
 	tickets  map[store.Ticket]bool
+	records  []store.Record // by key
 }
 
 // New returns an empty store.
@@ -186,3 +188,22 @@ func (s *Store) Wakes(_ context.Context, shards store.Shards, after store.Wake, 
 }
 
 func first[T any](limit int, rows []T) []T { return rows[:min(limit, len(rows))] }
+
+func (s *Store) Backlogs(ctx context.Context, queues []string) ([]store.Backlog, error) {
+	if len(queues) == 0 {
+		queues, _ = s.Queues(ctx)
+	}
+	var backlogs []store.Backlog
+	for _, queue := range slices.Sorted(slices.Values(queues)) {
+		if places, _ := s.Tickets(ctx, store.AllShards(), queue, store.Front, math.MaxInt); len(places) > 0 {
+			oldest := slices.MinFunc(places, func(a, b store.Place) int { return cmp.Compare(a.Due, b.Due) })
+			backlogs = append(backlogs, store.Backlog{Queue: queue, Tickets: len(places), Oldest: oldest.Due})
+		}
+	}
+	return backlogs, nil
+}
+
+func (s *Store) Records(_ context.Context, kind string) ([]store.Record, error) {
+	defer s.locked()()
+	return slices.DeleteFunc(slices.Clone(s.records), func(r store.Record) bool { return r.Kind != kind }), nil
+}

@@ -31,6 +31,16 @@ func (s Shared) Queues(ctx context.Context) ([]string, error) {
 		) SELECT name FROM names WHERE name IS NOT NULL`)
 }
 
+// Backlogs implements [store.Store].
+func (s Shared) Backlogs(ctx context.Context, queues []string) ([]store.Backlog, error) {
+	where, args := "", []any(nil)
+	if len(queues) > 0 {
+		where, args = ` WHERE queue `+s.In(), []any{s.Array(queues)}
+	}
+	return all(ctx, s, func(rows *sql.Rows, b *store.Backlog) error { return rows.Scan(&b.Queue, &b.Tickets, &b.Oldest) },
+		`SELECT queue, count(*), min(due) FROM segno_tickets`+where+` GROUP BY queue ORDER BY queue`, args...)
+}
+
 // Tickets implements [store.Store].
 func (s Shared) Tickets(ctx context.Context, shards store.Shards, queue string, after store.Place, limit int) ([]store.Place, error) {
 	return all(ctx, s, func(rows *sql.Rows, p *store.Place) error {

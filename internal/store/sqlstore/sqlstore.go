@@ -135,3 +135,9 @@ func (s Shared) Flows(ctx context.Context) ([]store.Flow, error) {
 		`SELECT name, version, deployed FROM segno_flows
 		WHERE (name, version) IN (SELECT name, max(version) FROM segno_flows GROUP BY name) ORDER BY name`)
 }
+
+// Records implements [store.Store].
+func (s Shared) Records(ctx context.Context, kind string) ([]store.Record, error) {
+	return all(ctx, s, func(rows *sql.Rows, r *store.Record) error { return rows.Scan(&r.Kind, &r.Key, &r.Data) },
+		`SELECT kind, key, data FROM segno_records WHERE kind = $1 ORDER BY key`, kind)
+}

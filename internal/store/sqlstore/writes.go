@@ -68,6 +68,7 @@ func Writes() []Write {
 	parts := table[store.Part](func(b *store.Batch) []store.Part { return b.Parts })
 	pages := table[store.Page](func(b *store.Batch) []store.Page { return b.Pages })
 	entries := table[store.Entry](func(b *store.Batch) []store.Entry { return b.Entries })
+	records := table[store.Record](func(b *store.Batch) []store.Record { return b.Records })
 	return []Write{
 		runs(Insert, 9, func(b *store.Batch) []store.Run { return b.Created }),
 		runs(Update, 2, func(b *store.Batch) []store.Run { return b.Advanced }),
@@ -89,6 +90,12 @@ func Writes() []Write {
 			entries.blob("data", func(e *store.Entry) []byte { return e.Data })),
 		tickets(Insert, func(b *store.Batch) []store.Ticket { return b.Enqueued }),
 		tickets(Delete, func(b *store.Batch) []store.Ticket { return b.Dequeued }),
+		records.write(Upsert, "segno_records",
+			[]Column{
+				records.text("kind", func(r *store.Record) string { return r.Kind }),
+				records.text("key", func(r *store.Record) string { return r.Key }),
+			},
+			records.blob("data", func(r *store.Record) []byte { return r.Data })),
 	}
 }
 

@@ -27,6 +27,7 @@ func Run(t *testing.T, open func(*testing.T) store.Store) {
 		"a failed batch writes nothing":       suite.atomicity,
 		"lists filter and page":               suite.lists,
 		"tickets come in order, by shard":     suite.tickets,
+		"a record is replaced by its key":     suite.records,
 		"wake-ups come in order, by shard":    suite.wakes,
 	} {
 		t.Run(name, func(t *testing.T) { test(suite{t, open(t)}) })
@@ -52,11 +53,14 @@ func expect[T any](s suite, want T, options ...gocmp.Option) func(T, error) {
 		if err != nil {
 			s.Fatal(err)
 		}
-		if diff := gocmp.Diff(want, got, append(options, cmpopts.EquateEmpty())...); diff != "" {
+		if diff := gocmp.Diff(want, got, append(options, cmpopts.EquateEmpty(), wholeBytes)...); diff != "" {
 			s.Fatalf("-want +got:\n%s", diff)
 		}
 	}
 }
+
+// wholeBytes spares the slow comparison of a large value byte by byte.
+var wholeBytes = gocmp.FilterValues(func(a, _ []byte) bool { return len(a) > 0 }, gocmp.Comparer(bytes.Equal))
 
 var inAnyOrder = gocmp.Options{
 	cmpopts.SortSlices(func(a, b store.Run) bool { return a.ID < b.ID }),
@@ -206,9 +210,22 @@ func (s suite) tickets() {
 	expect(s, places[3:4])(s.store.Tickets(ctx, store.AllShards(), "mail", places[2], 1))
 	expect(s, []store.Place{places[0], places[1], places[4]})(s.store.Tickets(ctx, store.Shards{0: true, 255: true}, "mail", store.Front, 10))
 
+	backlogs := []store.Backlog{{Queue: "Other", Tickets: 1, Oldest: 9}, {Queue: "mail", Tickets: 5}}
+	expect(s, backlogs)(s.store.Backlogs(ctx, nil))
+	expect(s, backlogs[:1])(s.store.Backlogs(ctx, []string{"Other", "empty"}))
+
 	s.commit(store.Batch{Dequeued: batch.Enqueued[:2]})
 	expect(s, []string{"mail"})(s.store.Queues(ctx))
 	expect(s, places[:4])(s.store.Tickets(ctx, store.AllShards(), "mail", store.Front, 10))
+}
+
+func (s suite) records() {
+	record := func(kind, key, data string) store.Record {
+		return store.Record{Kind: kind, Key: key, Data: []byte(data)}
+	}
+	s.commit(store.Batch{Records: []store.Record{record("queue", "b", "old"), record("queue", "a", "1"), record("other", "b", "2")}})
+	s.commit(store.Batch{Records: []store.Record{record("queue", "b", "new")}})
+	expect(s, []store.Record{record("queue", "a", "1"), record("queue", "b", "new")})(s.store.Records(s.Context(), "queue"))
 }
 
 func (s suite) wakes() {

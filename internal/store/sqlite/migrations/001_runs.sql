@@ -28,3 +28,5 @@ CREATE TABLE segno_tickets (
     queue TEXT NOT NULL, rank INTEGER NOT NULL, due INTEGER NOT NULL, run INTEGER NOT NULL, node INTEGER NOT NULL,
     PRIMARY KEY (queue, rank, due, run, node)
 ) WITHOUT ROWID;
+
+CREATE TABLE segno_records (kind TEXT NOT NULL, key TEXT NOT NULL, data BLOB NOT NULL, PRIMARY KEY (kind, key));

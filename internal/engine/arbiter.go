@@ -1,0 +1,93 @@
+package engine
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"github.com/segno-flow/segno/internal/store"
+	"github.com/segno-flow/segno/protocol"
+)
+
+// burstTime is how much of a rate may be saved up. It is short, so that tasks are spread out.
+const burstTime = 50 * time.Millisecond
+
+// Demand is one node's state of a limited queue. Until its next report, Held plus Unused can only fall.
+type Demand struct {
+	Round    uint64
+	Shards   store.Shards
+	Settings protocol.QueueSettings
+	Held     int // claims
+	Unused   int // permits
+	Used     int // permits, since the last report
+	Waiting  int // tasks, at least
+	Head     store.Place
+}
+
+// Consistent reports whether demands cover each shard once and agree on the settings. Only then do they count every claim.
+func Consistent(demands []Demand) bool {
+	var covered store.Shards
+	for i := range demands {
+		for _, shard := range demands[i].Shards.List() {
+			if covered[shard] || demands[i].Settings != demands[0].Settings {
+				return false
+			}
+			covered[shard] = true
+		}
+	}
+	return covered == store.AllShards()
+}
+
+// Arbiter deals the permits of one queue. All it remembers is how much of the rate is spent.
+type Arbiter struct {
+	rate   protocol.Rate
+	bucket *rate.Limiter
+}
+
+// Charge counts the permits that were used against the rate.
+func (a *Arbiter) Charge(now time.Time, demands []Demand) {
+	if set := demands[0].Settings.Rate; set != a.rate {
+		a.rate, a.bucket = set, nil
+		if set.Tasks > 0 {
+			perSecond := float64(set.Tasks) / set.Per.Seconds()
+			a.bucket = rate.NewLimiter(rate.Limit(perSecond), max(1, int(perSecond*burstTime.Seconds())))
+		}
+	}
+	for i := 0; a.bucket != nil && i < len(demands); i++ {
+		a.bucket.ReserveN(now, min(demands[i].Used, a.bucket.Burst()))
+	}
+}
+
+// Deal charges consistent demands, and returns each one's new permits. The most urgent task comes first. If the rate
+// leaves some waiting, it also returns when to deal again.
+func (a *Arbiter) Deal(now time.Time, demands []Demand) (grants []int, again time.Time) {
+	a.Charge(now, demands)
+	held, unused, order := 0, 0, make([]int, len(demands))
+	for i := range demands {
+		held, unused, order[i] = held+demands[i].Held, unused+demands[i].Unused, i
+	}
+	byLimit, byRate, tokens := math.MaxInt, math.MaxInt, 0.0
+	if limit := demands[0].Settings.Limit; limit > 0 {
+		byLimit = limit - held - unused
+	}
+	if a.bucket != nil {
+		tokens = a.bucket.TokensAt(now)
+		byRate = int(math.Floor(tokens+1e-9)) - unused
+	}
+	slices.SortFunc(order, func(i, j int) int { return demands[i].Head.Compare(demands[j].Head) })
+	grants = make([]int, len(demands))
+	free, wanted := max(min(byLimit, byRate), 0), 0
+	for _, i := range order {
+		need := demands[i].Waiting - demands[i].Unused
+		grants[i] = min(need, free)
+		free, wanted = free-grants[i], wanted+need
+	}
+	// With a full bucket, the permits that are out have to be used first, and that brings a new report.
+	if byRate < min(wanted, byLimit) && tokens < float64(a.bucket.Burst()) {
+		missing := max(math.Floor(tokens+1e-9), 0) + 1 - tokens
+		again = now.Add(time.Duration(missing / float64(a.bucket.Limit()) * float64(time.Second)))
+	}
+	return grants, again
+}
