@@ -51,4 +51,9 @@ func (r round) explain(answer *protocol.WorkResponse, replies []protocol.Deliver
 			reasons[i] = "stale: " + api.StaleReply
 		}
 	}
+	for _, token := range answer.Repeated {
+		if i, ours := r.places[token]; ours && !replies[i].Again { // or only its acknowledgement was lost
+			reasons[i] = repeatedReply
+		}
+	}
 }

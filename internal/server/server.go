@@ -87,7 +87,7 @@ func Open(ctx context.Context, db string, config Config) (*Server, error) {
 	if err == nil {
 		s.node, err = openNode(ctx, s.store, cluster.Config{
 			Listen: config.PeerListen, Address: config.PeerAddress,
-			Engine: engine.Config{Lease: config.Lease, Services: dispatcher.Names(), CacheBytes: config.CacheBytes, Log: s.log},
+			Engine: engine.Config{Lease: config.Lease, Services: dispatcher.Names(), Broker: config.Broker != nil, CacheBytes: config.CacheBytes, Log: s.log},
 		})
 	}
 	if err != nil {
