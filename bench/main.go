@@ -15,6 +15,10 @@ import (
 type roles struct {
 	Trial         trialCommand  `cmd:""`
 	SegnoWorker   segnoWorker   `cmd:""`
+	PlainWorker   plainWorker   `cmd:""`
+	StepService   stepService   `cmd:""`
+	NATSServer    natsServer    `cmd:"" name:"nats-server"`
+	NATSResponder natsResponder `cmd:"" name:"nats-responder"`
 	RestateWorker restateWorker `cmd:""`
 }
 

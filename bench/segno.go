@@ -17,11 +17,25 @@ import (
 
 const segnoName = "bench" // of the flow and of its queue
 
-func segnoFlow() protocol.DeployRequest {
+const workerTask = `worker %s(queue = "` + segnoName + `")`
+
+// steps is one way to do the steps of a run.
+type steps struct {
+	task  string // a declaration, with %s for the name
+	async bool
+	// before starts, at a free address, what the servers need, and returns their further flags. It may be nil.
+	before func(ctx context.Context, rig *rig, address string) (flags []string, err error)
+	// after starts what needs the servers. It may be nil.
+	after func(rig *rig, env, urls []string) error
+}
+
+func (s steps) flow() protocol.DeployRequest {
 	var tasks, chain strings.Builder
 	for i := 1; i <= stepsInRun; i++ {
-		fmt.Fprintf(&tasks, "worker step%d(queue = %q)\n", i, segnoName)
-		if i > 1 {
+		fmt.Fprintf(&tasks, s.task+"\n", fmt.Sprint("step", i))
+		if i > 1 && s.async {
+			fmt.Fprintf(&chain, ".next(step%d, dependsOn = step%d)", i, i-1)
+		} else if i > 1 {
 			fmt.Fprintf(&chain, ".next(step%d)", i)
 		}
 	}
@@ -38,15 +52,21 @@ func segnoWork(ctx context.Context, source protocol.WorkSource, concurrency int)
 	return w.Run(ctx)
 }
 
-// segnoStep gets a task's default input: the run's own and, after the first step, the output of the step before.
-func segnoStep(_ context.Context, task worker.Task[map[string]payload]) (payload, error) {
+func segnoStep(_ context.Context, task worker.Task[stepInput]) (payload, error) {
+	return task.Input.next(), nil
+}
+
+// stepInput is a task's default input: the run's own and, after the first step, the output of the step before.
+type stepInput map[string]payload
+
+func (input stepInput) next() payload {
 	var latest payload
-	for _, p := range task.Input {
+	for _, p := range input {
 		if p.Step >= latest.Step {
 			latest = p
 		}
 	}
-	return latest.next(), nil
+	return latest.next()
 }
 
 func segnoRun(ctx context.Context, service protocol.Service, input payload) (output payload, err error) {

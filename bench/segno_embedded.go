@@ -27,7 +27,7 @@ func (s *segnoEmbedded) Start(ctx context.Context, rig *rig) (err error) {
 		stop()
 		return <-stopped
 	})
-	_, err = s.engine.Deploy(ctx, segnoFlow())
+	_, err = s.engine.Deploy(ctx, byWorker.flow())
 	return err
 }
 

@@ -15,34 +15,40 @@ import (
 	"github.com/segno-flow/segno/client"
 )
 
-// segnoServer is one or more processes of `segno serve`, with the steps in a worker process.
+// segnoServer is one or more processes of `segno serve`, with the steps in another process.
 type segnoServer struct {
+	steps   steps
 	nodes   int
 	clients []*client.Client
 }
 
 func (s *segnoServer) Start(ctx context.Context, rig *rig) error {
-	addresses, err := freeAddresses(s.nodes)
+	addresses, err := freeAddresses(s.nodes + 1)
 	if err != nil {
 		return err
 	}
+	var flags, urls []string
+	if s.steps.before != nil {
+		if flags, err = s.steps.before(ctx, rig, addresses[s.nodes]); err != nil {
+			return err
+		}
+	}
 	token := rand.Text()
 	env := []string{"SEGNO_TOKEN=" + token}
-	workerArgs := []string{"role", "segno-worker", strconv.Itoa(rig.InFlight)}
-	for i, address := range addresses {
-		name := fmt.Sprintf("server%d", i+1)
-		if err := rig.spawnProfiled(name, env, rig.Program, "serve", "--db", rig.segnoDatabase(), "--listen", address); err != nil {
+	for i, address := range addresses[:s.nodes] {
+		args := append([]string{"serve", "--db", rig.segnoDatabase(), "--listen", address}, flags...)
+		if err := rig.spawnProfiled(fmt.Sprintf("server%d", i+1), env, rig.Program, args...); err != nil {
 			return err
 		}
 		c, err := client.New(client.Options{URL: "http://" + address, Token: token})
 		if err != nil {
 			return err
 		}
-		s.clients, workerArgs = append(s.clients, c), append(workerArgs, "http://"+address)
+		s.clients, urls = append(s.clients, c), append(urls, "http://"+address)
 	}
 	for _, c := range s.clients {
 		err := await(ctx, "Segno to take the flow", func(ctx context.Context) error {
-			_, err := c.Deploy(ctx, segnoFlow())
+			_, err := c.Deploy(ctx, s.steps.flow())
 			return err
 		})
 		if err != nil {
@@ -50,13 +56,20 @@ func (s *segnoServer) Start(ctx context.Context, rig *rig) error {
 		}
 		rig.onStop(c.Close)
 	}
-	return rig.spawnProfiled("worker", env, rig.Self, workerArgs...)
+	if s.steps.after == nil {
+		return nil
+	}
+	return s.steps.after(rig, env, urls)
 }
 
 // Run takes the nodes in turn, as a load balancer would.
 func (s *segnoServer) Run(ctx context.Context, input payload) (payload, error) {
 	return segnoRun(ctx, s.clients[int(input.Run)%s.nodes], input)
 }
+
+var byWorker = steps{task: workerTask, after: func(rig *rig, env, urls []string) error {
+	return rig.spawnProfiled("worker", env, rig.Self, append([]string{"role", "segno-worker", strconv.Itoa(rig.InFlight)}, urls...)...)
+}}
 
 // segnoWorker is one process with a worker for each node.
 type segnoWorker struct {

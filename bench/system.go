@@ -27,12 +27,15 @@ type contender struct {
 
 var contenders = []contender{
 	{name: "segno-embedded", system: &segnoEmbedded{}, soaked: true},
-	{name: "segno-server", system: &segnoServer{nodes: 1}, install: buildSegno},
+	{name: "segno-server", system: &segnoServer{steps: byWorker, nodes: 1}, install: buildSegno},
+	{name: "segno-plain-worker", system: &segnoServer{steps: byPlainWorker, nodes: 1}, install: buildSegno},
+	{name: "segno-sync-http", system: &segnoServer{steps: byService, nodes: 1}, install: buildSegno},
+	{name: "segno-nats", system: &segnoServer{steps: byResponder, nodes: 1}, install: buildSegno},
 	{name: "restate", system: &restateSystem{}, install: installRestate},
 	{name: "dbos", system: &dbosSystem{}},
 	{name: "segno-embedded-postgres", system: &segnoEmbedded{}, postgres: true, soaked: true},
-	{name: "segno-server-postgres", system: &segnoServer{nodes: 1}, install: buildSegno, postgres: true},
-	{name: "segno-cluster-postgres", system: &segnoServer{nodes: 3}, install: buildSegno, postgres: true},
+	{name: "segno-server-postgres", system: &segnoServer{steps: byWorker, nodes: 1}, install: buildSegno, postgres: true},
+	{name: "segno-cluster-postgres", system: &segnoServer{steps: byWorker, nodes: 3}, install: buildSegno, postgres: true},
 	{name: "dbos-postgres", system: &dbosSystem{}, postgres: true},
 }
 

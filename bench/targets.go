@@ -16,6 +16,7 @@ type target struct {
 var targets = []target{
 	{"segno-server", "restate", throughput, atLeast, 3},
 	{"segno-server", "restate", latency, below, 1},
+	{"segno-plain-worker", "restate", throughput, atLeast, 1},
 	{"segno-embedded", "dbos", throughput, atLeast, 8},
 
 	{"segno-embedded-postgres", "dbos-postgres", throughput, atLeast, 5},
