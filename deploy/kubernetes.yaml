@@ -1,0 +1,81 @@
+# Three nodes on a PostgreSQL that you provide. Untested: this manifest has not been run on a cluster.
+#
+#   kubectl create secret generic segno --from-literal=db=postgres://... --from-literal=token="$(openssl rand -hex 24)"
+#   kubectl apply -f deploy/kubernetes.yaml
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: segno
+spec:
+  replicas: 3
+  strategy:
+    rollingUpdate: {maxUnavailable: 0, maxSurge: 1}
+  selector:
+    matchLabels: {app: segno}
+  template:
+    metadata:
+      labels: {app: segno}
+    spec:
+      automountServiceAccountToken: false
+      enableServiceLinks: false
+      terminationGracePeriodSeconds: 45 # calls to services get 20 s to finish
+      topologySpreadConstraints:
+        - maxSkew: 1
+          topologyKey: kubernetes.io/hostname
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels: {app: segno}
+      containers:
+        - name: segno
+          image: segno # built from the Dockerfile, under the name that you push it to
+          args: [serve, "--listen=:7420", "--peer-listen=[$(POD_IP)]:7421"]
+          env:
+            - name: POD_IP
+              valueFrom: {fieldRef: {fieldPath: status.podIP}}
+            - name: SEGNO_DB
+              valueFrom: {secretKeyRef: {name: segno, key: db}}
+            - name: SEGNO_TOKEN
+              valueFrom: {secretKeyRef: {name: segno, key: token}}
+          ports:
+            - {name: api, containerPort: 7420}
+            - {name: peers, containerPort: 7421}
+          startupProbe:
+            httpGet: {path: /healthz, port: api}
+            periodSeconds: 2
+            failureThreshold: 150
+          livenessProbe:
+            httpGet: {path: /healthz, port: api}
+            timeoutSeconds: 5
+          readinessProbe:
+            httpGet: {path: /readyz, port: api}
+            periodSeconds: 2
+          resources:
+            requests: {cpu: 500m, memory: 512Mi}
+            limits: {memory: 2Gi}
+          securityContext:
+            runAsNonRoot: true
+            readOnlyRootFilesystem: true
+            allowPrivilegeEscalation: false
+            capabilities: {drop: [ALL]}
+          volumeMounts:
+            - {name: scratch, mountPath: /data}
+      volumes:
+        - {name: scratch, emptyDir: {}}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: segno
+spec:
+  selector: {app: segno}
+  ports:
+    - {name: api, port: 7420, targetPort: api}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: segno
+spec:
+  maxUnavailable: 1
+  selector:
+    matchLabels: {app: segno}
