@@ -212,6 +212,34 @@ func TestARefusedMessageFailsItsOwnTask(t *testing.T) {
 	}
 }
 
+// lines is a log that can be waited on.
+type lines chan string
+
+func (l lines) Write(line []byte) (int, error) {
+	l <- string(line)
+	return len(line), nil
+}
+
+func TestARefusedLoginIsLoggedAndTriedAgain(t *testing.T) {
+	t.Parallel()
+	broker := newBroker(t)
+	broker.Options.Authorization = "old"
+	log := make(lines, 64)
+	conn, err := nats.Broker{URL: broker.Start().URL, Token: "new"}.Connect("store", slog.New(slog.NewTextHandler(log, nil)))
+	check(t, err)
+	defer conn.Close()
+	awaitLine := func(says string) {
+		for line := ""; !strings.Contains(line, says); {
+			line = strings.ToLower(servertest.Await(t, says, log))
+		}
+	}
+	awaitLine("authorization violation")
+	broker.Stop()
+	broker.Options.Authorization = "new"
+	broker.Start()
+	awaitLine("connected to nats")
+}
+
 func TestAFlowThatPublishesNeedsABroker(t *testing.T) {
 	t.Parallel()
 	_, err := servertest.Start(t, server.Config{}).Service().Deploy(t.Context(), protocol.DeployRequest{Source: job(subject, "retries = 0")})
