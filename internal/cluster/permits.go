@@ -89,10 +89,11 @@ func (n *Node) deal(ctx context.Context, queue string, arbiter *engine.Arbiter) 
 	if !v.deals(queue) {
 		return time.Time{}
 	}
-	owners := slices.DeleteFunc(slices.Clone(v.members), func(m *member) bool { return m.owns == 0 })
+	owners := slices.DeleteFunc(slices.Clone(v.members), func(m *member) bool { return m.owns == 0 || m == v.local })
 	demands, err := demand.askAll(ctx, n, owners, queue)
-	if err != nil || !engine.Consistent(demands) || n.view.Load() != v {
-		arbiter.Charge(time.Now(), demands)
+	own, ownErr := demand.ask(ctx, n, v.local, queue)
+	owners, demands = append(owners, v.local), append(demands, own)
+	if err != nil || ownErr != nil || !engine.Consistent(queue, demands) || n.view.Load() != v {
 		return time.Now().Add(dealAgain)
 	}
 	permits, again := arbiter.Deal(time.Now(), demands)

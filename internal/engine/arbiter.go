@@ -21,13 +21,16 @@ type Demand struct {
 	Settings protocol.QueueSettings
 	Held     int // claims
 	Unused   int // permits
-	Used     int // permits, since the last report
+	Returned int // permits, since the last report
 	Waiting  int // tasks, at least
 	Head     store.Place
 }
 
 // Consistent reports whether demands cover each shard once and agree on the settings. Only then do they count every claim.
-func Consistent(demands []Demand) bool {
+//
+// The last must be the dealer's own, asked for once the others had answered. If it still has the queue's shard, the
+// next dealer's demands come later at every node, so the two can't both give away the same room.
+func Consistent(queue string, demands []Demand) bool {
 	var covered store.Shards
 	for i := range demands {
 		for _, shard := range demands[i].Shards.List() {
@@ -37,35 +40,34 @@ func Consistent(demands []Demand) bool {
 			covered[shard] = true
 		}
 	}
-	return covered == store.AllShards()
+	return covered == store.AllShards() && demands[len(demands)-1].Shards[QueueShard(queue)]
 }
 
 // Arbiter deals the permits of one queue. All it remembers is how much of the rate is spent.
 type Arbiter struct {
 	rate   protocol.Rate
 	bucket *rate.Limiter
+	out    int // permits, as of the last deal
 }
 
-// Charge counts the permits that were used against the rate.
-func (a *Arbiter) Charge(now time.Time, demands []Demand) {
-	if set := demands[0].Settings.Rate; set != a.rate {
-		a.rate, a.bucket = set, nil
-		if set.Tasks > 0 {
-			perSecond := float64(set.Tasks) / set.Per.Seconds()
-			a.bucket = rate.NewLimiter(rate.Limit(perSecond), max(1, int(perSecond*burstTime.Seconds())))
-		}
+func (a *Arbiter) setRate(set protocol.Rate) {
+	if set == a.rate {
+		return
 	}
-	for i := 0; a.bucket != nil && i < len(demands); i++ {
-		a.bucket.ReserveN(now, min(demands[i].Used, a.bucket.Burst()))
+	a.rate, a.bucket = set, nil
+	if set.Tasks > 0 {
+		perSecond := float64(set.Tasks) / set.Per.Seconds()
+		a.bucket = rate.NewLimiter(rate.Limit(perSecond), max(1, int(perSecond*burstTime.Seconds())))
 	}
 }
 
-// Deal charges consistent demands, and returns each one's new permits. The most urgent task comes first. If the rate
+// Deal returns the new permits for each of some consistent demands. The most urgent task comes first. If the rate
 // leaves some waiting, it also returns when to deal again.
 func (a *Arbiter) Deal(now time.Time, demands []Demand) (grants []int, again time.Time) {
-	a.Charge(now, demands)
+	a.setRate(demands[0].Settings.Rate)
 	held, unused, order := 0, 0, make([]int, len(demands))
 	for i := range demands {
+		a.out -= demands[i].Returned
 		held, unused, order[i] = held+demands[i].Held, unused+demands[i].Unused, i
 	}
 	byLimit, byRate, tokens := math.MaxInt, math.MaxInt, 0.0
@@ -73,16 +75,19 @@ func (a *Arbiter) Deal(now time.Time, demands []Demand) (grants []int, again tim
 		byLimit = limit - held - unused
 	}
 	if a.bucket != nil {
+		// A permit that is not accounted for counts as used, so a report that was lost can't raise the rate.
+		a.bucket.ReserveN(now, min(max(a.out-unused, 0), a.bucket.Burst()))
 		tokens = a.bucket.TokensAt(now)
 		byRate = int(math.Floor(tokens+1e-9)) - unused
 	}
 	slices.SortFunc(order, func(i, j int) int { return demands[i].Head.Compare(demands[j].Head) })
 	grants = make([]int, len(demands))
 	free, wanted := max(min(byLimit, byRate), 0), 0
+	a.out = unused
 	for _, i := range order {
 		need := demands[i].Waiting - demands[i].Unused
 		grants[i] = min(need, free)
-		free, wanted = free-grants[i], wanted+need
+		free, wanted, a.out = free-grants[i], wanted+need, a.out+grants[i]
 	}
 	// With a full bucket, the permits that are out have to be used first, and that brings a new report.
 	if byRate < min(wanted, byLimit) && tokens < float64(a.bucket.Burst()) {

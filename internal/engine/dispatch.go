@@ -115,7 +115,7 @@ func (c *Core) claimHead(w *WorkCall, q *queue) {
 		c.leases.add(&lease{attempt: a, queue: q.name, worker: w.worker, request: w.request, until: c.leaseEnd()})
 		w.add(run, a)
 		if g := c.gates[q.name]; g != nil && g.limited() {
-			g.permits, g.used = g.permits-1, g.used+1
+			g.permits--
 		}
 	}
 	c.stir(q.name)

@@ -24,16 +24,22 @@ const (
 // owns every shard gives itself permits; otherwise they come from the node that owns the queue's record.
 type gate struct {
 	protocol.QueueSettings
-	permits int
-	used    int    // since the last report
-	round   uint64 // of the last report, which a grant must answer
-	stirred bool   // something has happened since then
+	permits  int
+	returned int    // permits, since the last report
+	round    uint64 // of the last report, which a grant must answer
+	stirred  bool   // something has happened since then
 
 	arbiter Arbiter
 	retryAt time.Time
 }
 
 func (g *gate) limited() bool { return g.Limit > 0 || g.Rate.Tasks > 0 }
+
+// keep gives back all permits beyond a number.
+func (g *gate) keep(permits int) {
+	surplus := max(g.permits-permits, 0)
+	g.permits, g.returned = g.permits-surplus, g.returned+surplus
+}
 
 // rank says how urgent a ticket of the queue is beside those of other queues.
 func (g *gate) rank(place store.Place) store.Place {
@@ -98,7 +104,8 @@ func (c *Core) setGate(queue string, settings protocol.QueueSettings) {
 		c.gates[queue] = g
 	}
 	if g.QueueSettings != settings {
-		g.QueueSettings, g.permits, g.round = settings, 0, 0
+		g.QueueSettings, g.round = settings, 0
+		g.keep(0)
 	}
 	if q := c.queues[queue]; q != nil {
 		if c.touch(queue); q.mayHaveWork() && !g.admits() {
@@ -114,19 +121,20 @@ func (c *Core) setGate(queue string, settings protocol.QueueSettings) {
 // closeGates takes back all permits, which were dealt for a state that is being forgotten.
 func (c *Core) closeGates() {
 	for queue, g := range c.gates {
-		g.permits, g.round = 0, 0
+		g.round = 0
+		g.keep(0)
 		c.setStirred(queue, g, false)
 	}
 }
 
 // demand gives back the permits that the queue has no tasks for, and says what it needs.
 func (c *Core) demand(queue string, g *gate) Demand {
-	d := Demand{Settings: g.QueueSettings, Held: c.leases.held[queue], Used: g.used}
+	d := Demand{Settings: g.QueueSettings, Held: c.leases.held[queue]}
 	if q := c.queues[queue]; q != nil && !g.Paused && c.hasWork(c.touch(queue)) {
 		d.Head, d.Waiting = q.head[0], len(q.head)
 	}
-	g.permits, g.used = min(g.permits, d.Waiting), 0
-	d.Unused = g.permits
+	g.keep(d.Waiting)
+	d.Unused, d.Returned, g.returned = g.permits, g.returned, 0
 	return d
 }
 
@@ -137,7 +145,7 @@ func (c *Core) dealOwnPermits() {
 	}
 	var busy []string
 	for queue, g := range c.gates {
-		if g.retryAt = (time.Time{}); g.limited() && (c.queues[queue] != nil || g.used > 0) {
+		if g.retryAt = (time.Time{}); g.limited() && (c.queues[queue] != nil || g.arbiter.out > 0) {
 			busy = append(busy, queue)
 		}
 	}

@@ -117,13 +117,40 @@ func TestPermitsGoToTheMostUrgentNodeAndOnlyWhenAllClaimsAreCounted(t *testing.T
 	settings := protocol.QueueSettings{Limit: 10}
 	demands := []engine.Demand{
 		{Settings: settings, Shards: store.AllShards(), Held: 3, Unused: 1, Waiting: 9, Head: store.Place{Due: 7}},
-		{Settings: settings, Shards: store.Shards{5: true}, Held: 1, Waiting: 2, Head: store.Place{Due: 6}},
+		{Settings: settings, Held: 1, Waiting: 2, Head: store.Place{Due: 6}},
 	}
-	if engine.Consistent(demands) || engine.Consistent(demands[1:]) {
+	demands[1].Shards[engine.QueueShard("a")] = true
+	if engine.Consistent("a", demands) || engine.Consistent("a", demands[1:]) {
 		t.Fatal("demands that count a shard twice, or miss some, are taken")
 	}
-	demands[0].Shards[5] = false
-	if grants, _ := new(engine.Arbiter).Deal(time.Now(), demands); !engine.Consistent(demands) || fmt.Sprint(grants) != "[3 2]" {
+	demands[0].Shards[engine.QueueShard("a")] = false
+	if engine.Consistent("b", demands) {
+		t.Fatal("a node may deal for a queue whose shard is another's")
+	}
+	if grants, _ := new(engine.Arbiter).Deal(time.Now(), demands); !engine.Consistent("a", demands) || fmt.Sprint(grants) != "[3 2]" {
 		t.Fatalf("the grants are %v", grants)
 	}
+}
+
+func TestPermitsThatAreNotAccountedForCountAgainstTheRate(t *testing.T) {
+	var arbiter engine.Arbiter
+	began := time.Now()
+	waiting := []engine.Demand{{Settings: protocol.QueueSettings{Rate: protocol.Rate{Tasks: 1, Per: time.Minute}}, Waiting: 9}}
+	var granted []int
+	for _, after := range []time.Duration{0, 0, 59 * time.Second, time.Minute} {
+		grants, _ := arbiter.Deal(began.Add(after), waiting)
+		granted = append(granted, grants[0])
+	}
+	if fmt.Sprint(granted) != "[1 0 0 1]" {
+		t.Fatalf("the grants are %v", granted)
+	}
+}
+
+func TestAPermitThatFoundNoTaskCostsNothing(t *testing.T) {
+	r := newRig(t, engine.Config{}, "worker a\na")
+	r.set(protocol.QueueChange{Queue: "a", Rate: &protocol.Rate{Tasks: 1, Per: time.Hour}})
+	r.step(engine.CancelCall(r.start(protocol.StartRequest{}), ""))
+	equal(r, "claims of the cancelled run", len(r.work(poll("w", 9, "a")).Tasks), 0)
+	r.startMany(2)
+	equal(r, "claims", len(r.work(poll("w", 9, "a")).Tasks), 1)
 }
