@@ -47,6 +47,10 @@ type Options struct {
 	// PublicURL is where services reach the HTTP API with the results of async calls. By default it is the address
 	// of the first [Engine.Listen].
 	PublicURL string
+
+	// Spans gets a span for each run and each execution; see the package adapter/otlp. Without it, the trace context
+	// of a start is passed on to workers and services as it came.
+	Spans protocol.SpanExporter
 }
 
 // Service is an HTTP service that flows may call: its URL, the Headers to send with each call, and the Concurrency

@@ -101,6 +101,12 @@ func (n *node) newRequest(ctx context.Context, token string, req *request) (*htt
 		return nil, err
 	}
 	out.Header["Authorization"] = []string{"Bearer " + token}
+	if trace := protocol.TraceOf(ctx); trace.Parent != "" {
+		out.Header["Traceparent"] = []string{trace.Parent}
+		if trace.State != "" {
+			out.Header["Tracestate"] = []string{trace.State}
+		}
+	}
 	if req.contentType != "" {
 		out.Header["Content-Type"] = []string{req.contentType}
 	}

@@ -35,7 +35,7 @@ func (s *shift) handle(ctx context.Context, claim *protocol.Claim) (protocol.JSO
 	}
 	for _, task := range [...]string{claim.Task, ""} {
 		if handle, ok := s.handlers[route{claim.Queue, task}]; ok {
-			return handle(ctx, claim)
+			return handle(protocol.WithTrace(ctx, protocol.Trace{Parent: claim.TraceParent, State: claim.TraceState}), claim)
 		}
 	}
 	message := fmt.Sprintf("worker %s serves queue %s, but has no handler for %s", s.Name, claim.Queue, claim.Task)

@@ -36,6 +36,7 @@ type Undo[In, Out any] struct {
 //
 // An error or a panic fails the attempt, which is then retried; return [Final] or a [*protocol.Failure] to say more.
 // The context ends when the result is no longer wanted. What the handler returns then is still reported.
+// It carries the run's trace, for [protocol.TraceOf], for a client's calls and for OpenTelemetry.
 type Handler[In, Out any] func(ctx context.Context, task Task[In]) (Out, error)
 
 // The codes of the failures that a worker reports by itself.

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"log/slog"
-	"os"
 	"strings"
 	"time"
 
@@ -28,6 +26,9 @@ type serveCommand struct {
 	NATS      string `name:"nats" placeholder:"URL" env:"SEGNO_NATS" help:"The NATS server, with JetStream, for tasks that have publish."`
 	PublicURL string `placeholder:"URL" help:"Where services reach this API with the results of async calls (default: the listening address)."`
 
+	OTLP string `name:"otlp" placeholder:"URL" help:"An OpenTelemetry collector to send spans to (default: OTEL_EXPORTER_OTLP_ENDPOINT, or none)."`
+	logFlags
+
 	Flows []string `arg:"" optional:"" name:"flow" help:"Flow files and folders to deploy at the start."`
 }
 
@@ -44,14 +45,19 @@ func (c *serveCommand) Run(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	log := slog.New(slog.NewTextHandler(os.Stderr, nil))
+	log := c.logger(string(settings.Log.Format), string(settings.Log.Level))
+	spans, stopSpans, err := spanExporter(ctx, settings.OTLP, log)
+	if err != nil {
+		return err
+	}
+	defer stopSpans()
 	data, dataDir, err := dataBackend(ctx, settings.Data)
 	if err != nil {
 		return err
 	}
 	s, err := server.Open(ctx, settings.DB, server.Config{
 		Services: settings.Services, Lease: settings.Lease, Log: log, PeerListen: settings.PeerListen, PeerAddress: settings.PeerAddress,
-		Broker: natsBroker(settings.NATS), PublicURL: settings.PublicURL, Data: data, DataDir: dataDir,
+		Broker: natsBroker(settings.NATS), PublicURL: settings.PublicURL, Data: data, DataDir: dataDir, Spans: spans,
 	})
 	if err != nil {
 		return err
@@ -103,6 +109,7 @@ func (c *serveCommand) settings() (settings server.Settings, err error) {
 	settings.PeerAddress = cmp.Or(c.PeerAddress, settings.PeerAddress)
 	settings.NATS.URL = cmp.Or(c.NATS, settings.NATS.URL)
 	settings.PublicURL = cmp.Or(c.PublicURL, settings.PublicURL)
+	settings.OTLP.Endpoint = cmp.Or(c.OTLP, settings.OTLP.Endpoint)
 	settings.Flows = append(settings.Flows, c.Flows...)
 	return settings, nil
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"log/slog"
 	"math"
 	"os"
 	"slices"
@@ -29,6 +28,7 @@ type workCommand struct {
 	PassToken   bool              `help:"Leave SEGNO_TOKEN in the command's environment."`
 	Name        string            `placeholder:"NAME" help:"This worker's name in histories, which no other may have."`
 	URL         string            `placeholder:"URL" help:"The server's address, in place of SEGNO_URL. Its token comes from SEGNO_TOKEN."`
+	logFlags
 }
 
 func (*workCommand) Help() string {
@@ -56,7 +56,7 @@ func (c *workCommand) Run(ctx context.Context) error {
 		return err
 	}
 	defer server.Close()
-	log := slog.New(slog.NewTextHandler(os.Stderr, nil))
+	log := c.logger("", "")
 	log.Info("working", "queue", c.Queue, "program", c.Command[0], "concurrency", c.Concurrency)
 	defer context.AfterFunc(ctx, func() { log.Info("finishing the tasks in hand; a second signal kills them") })()
 	return program.Serve(ctx, server, c.Queue, worker.Options{

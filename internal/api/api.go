@@ -22,17 +22,19 @@ type Config struct {
 	Guard   *auth.Guard
 	Ready   func(context.Context) error // says why the server can't take changes
 	Log     *slog.Logger
+	Monitor Monitor // without one there is no /metrics
 }
 
 type api struct {
 	Config
+	budgets  *budgets
 	document func() (protocol.JSON, error)
 }
 
 // New returns the handler of every route.
 func New(config Config) http.Handler {
-	a := &api{Config: config}
-	routes := slices.Concat(a.flowRoutes(), a.runRoutes(), a.commandRoutes(), a.workRoutes(), a.queueRoutes(), a.dataRoutes(), a.callbackRoutes(), a.publicRoutes())
+	a := &api{Config: config, budgets: newBudgets()}
+	routes := slices.Concat(a.flowRoutes(), a.runRoutes(), a.commandRoutes(), a.workRoutes(), a.queueRoutes(), a.dataRoutes(), a.callbackRoutes(), a.monitorRoutes(), a.publicRoutes())
 	a.document = withFileBodies(openAPI(routes))
 
 	mux := http.NewServeMux()
@@ -64,7 +66,9 @@ func (a *api) handler(route route) http.HandlerFunc {
 				a.refuse(w, r, errInternal)
 			}
 		}()
-		answer, err := a.serve(&route, w, r)
+		req := &request{http: r, writer: w, ctx: traced(r.Context(), r.Header)}
+		defer req.share.release()
+		answer, err := a.serve(&route, req)
 		if err == nil && answer != nil { // nil is from a route that has answered for itself
 			err = write(w, http.StatusOK, jsonType, answer)
 		}
@@ -74,10 +78,9 @@ func (a *api) handler(route route) http.HandlerFunc {
 	}
 }
 
-func (a *api) serve(route *route, w http.ResponseWriter, r *http.Request) (any, error) {
-	req := &request{http: r, writer: w, ctx: r.Context()}
+func (a *api) serve(route *route, req *request) (any, error) {
 	if !route.public {
-		actor, err := a.Guard.Identify(r)
+		actor, err := a.Guard.Identify(req.http)
 		if err != nil {
 			return nil, err
 		}
@@ -85,6 +88,9 @@ func (a *api) serve(route *route, w http.ResponseWriter, r *http.Request) (any, 
 		if err := req.parseQuery(route.query); err != nil {
 			return nil, err
 		}
+	}
+	if err := a.admit(route, req); err != nil {
+		return nil, err
 	}
 	return route.serve(req)
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"os"
 	"reflect"
@@ -66,12 +67,25 @@ func (r *request) readBody(limit limit, use func([]byte) error) error {
 	if size > slowestLink {
 		_ = http.NewResponseController(r.writer).SetReadDeadline(transferDeadline(size))
 	}
+	// A length is believed, and its room set aside at once, only from a sender with a token.
+	var body io.Reader = http.MaxBytesReader(r.writer, r.http.Body, limit.bytes)
+	if r.http.ContentLength < 0 || !r.share.trusted {
+		body, size = meteredBody{body, &r.share}, 0
+	} else if !r.share.reserve(size) {
+		return r.turnAway()
+	}
 	buffer := takeBuffer()
+	buffer.Grow(int(size) + bytes.MinRead)
+	if _, err := buffer.ReadFrom(body); err != nil {
+		return r.unreadable(err, limit)
+	}
 	defer giveBack(buffer)
-	buffer.Grow(int(max(r.http.ContentLength, 0)) + bytes.MinRead)
-	_, err := buffer.ReadFrom(http.MaxBytesReader(r.writer, r.http.Body, limit.bytes))
-	if err == nil {
-		return use(bytes.TrimPrefix(buffer.Bytes(), []byte("\uFEFF")))
+	return use(bytes.TrimPrefix(buffer.Bytes(), []byte("\uFEFF")))
+}
+
+func (r *request) unreadable(err error, limit limit) error {
+	if errors.Is(err, protocol.Overloaded) {
+		return r.turnAway()
 	}
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		return limit.exceeded()

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"reflect"
 	"regexp"
 	"sync"
@@ -44,7 +45,7 @@ func (s schemas) operation(r route) *huma.Operation {
 	op := &huma.Operation{
 		Method: r.method, Path: r.path, OperationID: r.id, Summary: r.summary, RequestBody: s.requestBody(r),
 		Responses: map[string]*huma.Response{
-			"200": {Description: "Success", Content: map[string]*huma.MediaType{jsonType: {Schema: s.of(r.answer)}}},
+			"200": {Description: "Success", Content: map[string]*huma.MediaType{cmp.Or(r.answerType, jsonType): {Schema: s.of(r.answer)}}},
 			"default": {
 				Description: "A refusal. After 429 or 503, ask again once Retry-After has passed.",
 				Content:     map[string]*huma.MediaType{problemType: {Schema: s.of(reflect.TypeFor[protocol.Error]())}},

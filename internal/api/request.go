@@ -18,6 +18,7 @@ type request struct {
 	http   *http.Request
 	writer http.ResponseWriter
 	query  url.Values
+	share  share
 	err    error // about the first parameter that could not be read
 }
 

@@ -15,6 +15,7 @@ type route struct {
 	body         reflect.Type // nil if it takes no JSON
 	takesFlow    bool
 	answer       reflect.Type
+	answerType   string // JSON by default
 	serve        func(*request) (any, error)
 }
 

@@ -143,6 +143,7 @@ func (c *Core) begin(run *liveRun, actor string) *machine.Turn {
 
 // end carries out what a command meant for queues and leases.
 func (c *Core) end(run *liveRun) {
+	c.noteSettled()
 	if run.fault != nil {
 		if isDamage(run.fault) {
 			c.setAside(run.ID, run.fault)

@@ -30,6 +30,8 @@ type Config struct {
 	PageSize   int           // how many tickets of a queue, or wake-ups, are read at a time; 1,024
 	Shards     *store.Shards // owned at first; all
 	Log        *slog.Logger
+	Observer   Observer
+	Spans      protocol.SpanExporter
 
 	// OnBacklog is told when a topic begins or ceases to have something that no worker has taken. A topic is a
 	// queue, whose most urgent task has the given rank, or [NewsFor] a worker, or asks for [PermitsFor] a queue.
@@ -78,6 +80,7 @@ type step struct {
 	touched []*queue
 	polls   []*WorkCall // that arrived in this step
 	answers []Call
+	facts   []Fact
 	renewed bool // a call that waits is answered later, perhaps with no commit, so its renewals need this one
 	starts  starts
 	batch   store.Batch
@@ -175,7 +178,9 @@ func (c *Core) runStep(calls []Call) {
 	if c.noWait {
 		c.withdrawAll()
 	}
-	c.commit()
+	if c.commit(); c.err == nil {
+		c.tellFacts()
+	}
 }
 
 // containPanic sets aside the run whose turn it was, so that a bug costs one run and not the node.

@@ -68,6 +68,7 @@ func (c *Core) repeat(w *WorkCall) bool {
 
 func (w *WorkCall) add(run *liveRun, a attempt) {
 	task := run.Assignment(a.node)
+	w.core.traceClaim(&task, run.Run, a.node)
 	w.tasks, w.attempts = append(w.tasks, task), append(w.attempts, a)
 	w.bytes += len(task.Input) + len(task.Previous)
 }

@@ -4,19 +4,11 @@ import (
 	"context"
 	crand "crypto/rand"
 	"math/rand/v2"
-	"slices"
 	"sync"
 	"time"
 
 	"github.com/segno-flow/segno/internal/store"
 	"github.com/segno-flow/segno/protocol"
-)
-
-// The inbox refuses calls past these limits, and a step takes no more than stepBytes of it.
-const (
-	inboxCalls = 32 << 10
-	inboxBytes = 256 << 20
-	stepBytes  = 32 << 20
 )
 
 // Engine runs a [Core] in a goroutine of its own. Calls that arrive during one commit share the next.
@@ -27,8 +19,7 @@ type Engine struct {
 	stopped chan struct{}
 
 	lock    sync.Mutex
-	inbox   []Call
-	bytes   int
+	inbox   inbox
 	orders  []func() // to run between steps
 	closed  bool
 	noWait  bool
@@ -39,7 +30,7 @@ type Engine struct {
 func Open(ctx context.Context, st store.Store, config Config) (*Engine, error) {
 	var seed [32]byte
 	_, _ = crand.Read(seed[:]) // it never fails
-	core, err := NewCore(ctx, st, config, rand.NewChaCha8(seed))
+	core, err := NewCore(ctx, timed(st, config.Observer), config, rand.NewChaCha8(seed))
 	if err != nil {
 		return nil, err
 	}
@@ -78,16 +69,12 @@ func (e *Engine) loop() {
 func (e *Engine) take(calls []Call) (_ []Call, orders []func(), last bool) {
 	e.lock.Lock()
 	defer e.lock.Unlock()
-	for size := 0; len(calls) < len(e.inbox) && size < stepBytes; {
-		call := e.inbox[len(calls)]
-		calls, size, e.bytes = append(calls, call), size+call.base().size, e.bytes-call.base().size
-	}
-	e.inbox = slices.Delete(e.inbox, 0, len(calls))
-	if len(e.inbox) > 0 {
+	calls = e.inbox.take(calls)
+	if !e.inbox.empty() {
 		e.wake()
 	}
 	orders, e.orders = e.orders, nil
-	return calls, orders, e.closed && len(e.inbox) == 0
+	return calls, orders, e.closed && e.inbox.empty()
 }
 
 func (e *Engine) step(calls []Call) {
@@ -117,16 +104,12 @@ var ErrClosed = protocol.Errorf(protocol.Unavailable, "the engine has stopped")
 func (e *Engine) submit(call Call) error {
 	e.lock.Lock()
 	defer e.lock.Unlock()
-	_, isWithdrawal := call.(*withdrawal)
-	switch {
-	case e.closed:
+	if e.closed {
 		return ErrClosed
-	case !isWithdrawal && (len(e.inbox) >= inboxCalls || e.bytes > inboxBytes):
-		overloaded := protocol.Errorf(protocol.Overloaded, "the server has more requests than it can take; try again shortly")
-		overloaded.RetryAfter = time.Second
-		return overloaded
 	}
-	e.inbox, e.bytes = append(e.inbox, call), e.bytes+call.base().size
+	if passed := e.inbox.add(call); passed != nil {
+		return e.overloaded(passed)
+	}
 	e.wake()
 	return nil
 }

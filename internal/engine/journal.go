@@ -40,6 +40,7 @@ type payload struct {
 // Append implements [machine.Journal].
 func (r *liveRun) Append(e machine.Event) {
 	r.core.markDirty(r)
+	r.core.noteEvent(&e)
 	if len(r.entry)+len(e.Payload) > maxEntry {
 		r.sealEntry()
 	}

@@ -13,6 +13,7 @@ import (
 type node interface {
 	protocol.Service
 	OwnWork() protocol.WorkSource
+	ShardsOwned() int
 	Ready(context.Context) error
 	HandOver(context.Context)
 	EndWaits()
@@ -30,6 +31,8 @@ func openNode(ctx context.Context, st store.Store, config cluster.Config) (node,
 type onlyNode struct{ *engine.Engine }
 
 func (n onlyNode) OwnWork() protocol.WorkSource { return n }
+
+func (onlyNode) ShardsOwned() int { return protocol.Shards }
 
 // HandOver has no one to hand over to.
 func (onlyNode) HandOver(context.Context) {}

@@ -18,6 +18,7 @@ import (
 	"github.com/segno-flow/segno/internal/cluster"
 	"github.com/segno-flow/segno/internal/dispatch"
 	"github.com/segno-flow/segno/internal/engine"
+	"github.com/segno-flow/segno/internal/metrics"
 	"github.com/segno-flow/segno/internal/store"
 	"github.com/segno-flow/segno/protocol"
 )
@@ -37,6 +38,8 @@ type Config struct {
 
 	Broker    protocol.Broker
 	PublicURL string
+
+	Spans protocol.SpanExporter
 }
 
 const (
@@ -75,6 +78,7 @@ func Open(ctx context.Context, db string, config Config) (*Server, error) {
 		return nil, err
 	}
 	s := &Server{log: cmp.Or(config.Log, slog.Default()), dispatcher: dispatcher}
+	counts := metrics.New(s.log)
 	if s.store, err = openStore(ctx, db); err != nil {
 		return nil, err
 	}
@@ -87,14 +91,20 @@ func Open(ctx context.Context, db string, config Config) (*Server, error) {
 	if err == nil {
 		s.node, err = openNode(ctx, s.store, cluster.Config{
 			Listen: config.PeerListen, Address: config.PeerAddress,
-			Engine: engine.Config{Lease: config.Lease, Services: dispatcher.Names(), Broker: config.Broker != nil, CacheBytes: config.CacheBytes, Log: s.log},
+			Engine: engine.Config{
+				Lease: config.Lease, Services: dispatcher.Names(), Broker: config.Broker != nil, CacheBytes: config.CacheBytes, Log: s.log,
+				Observer: counts, Spans: config.Spans,
+			},
 		})
 	}
 	if err != nil {
 		s.disconnect()
 		return nil, errors.Join(err, s.store.Close())
 	}
-	s.handler = api.New(api.Config{Service: s.Service(), Data: s.data.Store, Guard: auth.NewGuard(s.token), Ready: s.ready, Log: s.log})
+	counts.Watch(s.node)
+	s.handler = counts.Measure(api.New(api.Config{
+		Service: s.Service(), Data: s.data.Store, Guard: auth.NewGuard(s.token), Ready: s.ready, Log: s.log, Monitor: counts,
+	}))
 	s.startCalls()
 	s.startSweeping()
 	s.closeOnce = sync.OnceValue(s.close)

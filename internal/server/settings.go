@@ -25,6 +25,9 @@ type Settings struct {
 
 	NATS      NATS
 	PublicURL string
+
+	Log  Logging
+	OTLP OTLP
 }
 
 type settingsFile struct {
@@ -35,6 +38,8 @@ type settingsFile struct {
 	PeerAddress expanded      `yaml:"peerAddress"`
 	PublicURL   expanded      `yaml:"publicURL"`
 	NATS        natsFile      `yaml:"nats"`
+	Log         Logging       `yaml:"log"`
+	OTLP        otlpFile      `yaml:"otlp"`
 	Lease       time.Duration `yaml:"lease"`
 	Flows       []expanded    `yaml:"flows"`
 	Services    map[string]struct {
@@ -54,7 +59,7 @@ func ReadSettings(path string) (Settings, error) {
 	settings := Settings{
 		DB: file.DB.from(folder), Listen: string(file.Listen), Lease: file.Lease, Services: map[string]dispatch.Service{},
 		Data: file.Data.from(folder), PeerListen: string(file.PeerListen), PeerAddress: string(file.PeerAddress),
-		NATS: file.NATS.from(folder), PublicURL: string(file.PublicURL),
+		NATS: file.NATS.from(folder), PublicURL: string(file.PublicURL), Log: file.Log, OTLP: file.OTLP.settings(),
 	}
 	for _, flows := range file.Flows {
 		settings.Flows = append(settings.Flows, flows.from(folder))

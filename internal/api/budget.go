@@ -1,0 +1,129 @@
+package api
+
+import (
+	"io"
+	"net/http"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/segno-flow/segno/protocol"
+)
+
+// budget bounds the requests of one kind that are in flight, and the bytes of their bodies. Both count until the
+// answer is written, because what was decoded from a body lives that long.
+type budget struct {
+	name, what            string
+	maxRequests, maxBytes int64
+	requests, bytes       atomic.Int64
+}
+
+// smallBody is the size up to which a body may overdraw its budget by a quarter, so that large ones can't keep out
+// renewals and cancellations.
+const smallBody = 64 << 10
+
+// budgets are apart from each other, so that no number of starts or waits holds up the runs that are under way, and
+// no caller without a token holds up those who have one.
+type budgets struct{ starts, waits, callbacks, rest budget }
+
+func newBudgets() *budgets {
+	return &budgets{
+		starts:    budget{name: "starts", what: "starts", maxRequests: 64 << 10, maxBytes: 128 << 20},
+		waits:     budget{name: "waits", what: "requests that wait for a run", maxRequests: 100_000, maxBytes: 256 << 20},
+		callbacks: budget{name: "callbacks", what: "callbacks", maxRequests: 64 << 10, maxBytes: 128 << 20},
+		rest:      budget{name: "requests", what: "requests", maxRequests: 128 << 10, maxBytes: 256 << 20},
+	}
+}
+
+// of returns nil for the probes and the metrics, which must answer however busy the server is.
+func (b *budgets) of(route *route, r *request) *budget {
+	switch {
+	case route.method == http.MethodGet && !strings.HasPrefix(route.path, "/v1/"):
+		return nil
+	case route.public:
+		return &b.callbacks
+	case r.query.Has("wait"):
+		return &b.waits
+	case route.id == "startRun":
+		return &b.starts
+	default:
+		return &b.rest
+	}
+}
+
+// share is what one request holds of its budget.
+type share struct {
+	budget  *budget
+	monitor Monitor
+	bytes   int64
+	trusted bool // its sender has a token
+}
+
+// admit counts a request against its budget, until release.
+func (a *api) admit(route *route, r *request) error {
+	b := a.budgets.of(route, r)
+	if b == nil {
+		return nil
+	}
+	r.share = share{budget: b, monitor: a.Monitor, trusted: !route.public}
+	if b.requests.Add(1) > b.maxRequests {
+		return r.turnAway()
+	}
+	return nil
+}
+
+// reserve reports whether there is room for more bytes of the body.
+func (s *share) reserve(bytes int64) bool {
+	room := s.budget.maxBytes
+	if s.bytes+bytes <= smallBody {
+		room += room / 4
+	}
+	for {
+		held := s.budget.bytes.Load()
+		if held+bytes > room {
+			return false
+		}
+		if s.budget.bytes.CompareAndSwap(held, held+bytes) {
+			s.bytes += bytes
+			return true
+		}
+	}
+}
+
+func (s *share) release() {
+	if s.budget != nil {
+		s.budget.requests.Add(-1)
+		s.budget.bytes.Add(-s.bytes)
+		s.budget = nil
+	}
+}
+
+// turnAway refuses a request for which there is no room.
+func (r *request) turnAway() error {
+	b := r.share.budget
+	r.share.release()
+	if r.share.monitor != nil {
+		r.share.monitor.Refused(b.name)
+	}
+	// Most clients send a whole body before they read, and would see a broken connection in place of the answer.
+	if r.share.bytes > 0 || r.http.Header.Get("Expect") == "" {
+		_, _ = io.CopyN(io.Discard, r.http.Body, protocol.MaxWorkBody)
+	}
+	refusal := protocol.Errorf(protocol.Overloaded, "the server has as many %s as it can hold; nothing was changed, so try again shortly", b.what)
+	refusal.RetryAfter = time.Second
+	return refusal
+}
+
+// meteredBody reserves a body's bytes as they come, and fails with [protocol.Overloaded] when there is no room.
+type meteredBody struct {
+	body  io.Reader
+	share *share
+}
+
+func (m meteredBody) Read(p []byte) (int, error) {
+	n, err := m.body.Read(p)
+	if n > 0 && !m.share.reserve(int64(n)) {
+		return 0, protocol.Overloaded
+	}
+	return n, err
+}
