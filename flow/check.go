@@ -5,6 +5,8 @@ import (
 	"maps"
 	"regexp"
 	"unicode/utf8"
+
+	"github.com/segno-flow/segno/internal/spelling"
 )
 
 // Compile checks a flow and makes its plan. Its error is [Problems]. The flow must not change afterwards.
@@ -103,9 +105,9 @@ func (c *checker) checkHeader() {
 
 func (c *checker) checkText(at Pos, what, text string, limit int) {
 	if len(text) > limit {
-		c.add(at, "", "%s is longer than the limit of %d bytes", what, limit)
+		c.add(at, "shorten it", "%s is longer than the limit of %d bytes", what, limit)
 	} else if !utf8.ValidString(text) {
-		c.add(at, "", "%s is not UTF-8 text", what)
+		c.add(at, saveAsUTF8, "%s is not UTF-8 text", what)
 	}
 }
 
@@ -122,7 +124,7 @@ func (c *checker) suggestTask(name, fallback string) string {
 	if c.full() {
 		return ""
 	}
-	meant := closest(name, maps.Keys(c.tasks))
+	meant := spelling.Closest(name, maps.Keys(c.tasks))
 	if meant == "" {
 		return fallback
 	}
@@ -141,9 +143,9 @@ func (c *checker) checkReferences() {
 		c.requirePlaced(rule.From, "no reset starts there")
 		c.requirePlaced(rule.To, "no reset leads there")
 		if len(rule.From) == 0 || len(rule.To) == 0 {
-			c.add(f.Pos, "", "a reset rule needs fromTask and toTask")
+			c.add(f.Pos, "name at least one task in each", "a reset rule needs fromTask and toTask")
 		} else if pairs += len(rule.From) * len(rule.To); pairs > maxResets {
-			c.misshapen(rule.From[0].Pos, "", "the flow allows more than the limit of %d resets", maxResets)
+			c.misshapen(rule.From[0].Pos, "shorten the lists: each fromTask pairs with each toTask", "the flow allows more than the limit of %d resets", maxResets)
 			return
 		}
 	}

@@ -11,6 +11,8 @@ import (
 
 	"github.com/cockroachdb/apd/v3"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/segno-flow/segno/internal/spelling"
 )
 
 // FieldError is what is wrong with one field of an answer.
@@ -124,7 +126,7 @@ func (v *validator) object(fields []Field, path string) {
 			continue
 		}
 		message := "is not a field of this form"
-		if meant := closest(name, slices.Values(fieldNames(fields))); meant != "" {
+		if meant := spelling.Closest(name, slices.Values(fieldNames(fields))); meant != "" {
 			message += " (did you mean " + meant + "?)"
 		}
 		v.refuse(path+printable(brief(name)), message)

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/agnivade/levenshtein"
+	"github.com/segno-flow/segno/internal/spelling"
 )
 
 // Problem is one fault of a flow.
@@ -78,7 +78,7 @@ func (r *report) suggest(name string, candidates iter.Seq[string], fallback stri
 	if r.full() {
 		return ""
 	}
-	if best := closest(name, candidates); best != "" {
+	if best := spelling.Closest(name, candidates); best != "" {
 		return "did you mean " + best + "?"
 	}
 	return fallback
@@ -132,25 +132,6 @@ func printable(text string) string {
 		}
 		return c
 	}, text)
-}
-
-// closest returns the candidate that name may be a misspelling of, or "".
-func closest(name string, candidates iter.Seq[string]) string {
-	if len(name) > maxName {
-		return ""
-	}
-	name = strings.ToLower(name)
-	best, least := "", min((len(name)+2)/3, 4, max(len(name)-1, 0))+1
-	for candidate := range candidates {
-		if max(len(candidate)-len(name), len(name)-len(candidate)) > least {
-			continue
-		}
-		distance := levenshtein.ComputeDistance(name, strings.ToLower(candidate))
-		if distance < least || distance == least && candidate < best {
-			best, least = candidate, distance
-		}
-	}
-	return best
 }
 
 // enumerate writes "a, b or c", and cuts a long list short.

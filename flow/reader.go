@@ -8,6 +8,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/segno-flow/segno/internal/spelling"
 )
 
 // reader gives terms their meaning. Flow text and JSON share it.
@@ -16,15 +18,17 @@ type reader struct {
 	incomplete bool // a part of the flow could not be read, so the checks would only add confusion
 }
 
+const saveAsUTF8 = "save the file as UTF-8"
+
 func newReader(file string, source []byte) (*reader, error) {
 	r := &reader{report: report{flow: &Flow{File: file}}}
 	if len(source) > MaxSource {
-		r.add(Pos{}, "", "the flow is larger than the limit of %d MiB", MaxSource>>20)
+		r.add(Pos{}, "split the flow", "the flow is larger than the limit of %d MiB", MaxSource>>20)
 		return nil, r.err()
 	}
 	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), source)
 	if err != nil {
-		r.add(Pos{}, "save it as UTF-8", "the flow is not text: %v", err)
+		r.add(Pos{}, saveAsUTF8, "the flow is not text: %v", err)
 	}
 	r.flow.Source = strings.ReplaceAll(strings.ReplaceAll(string(text), "\r\n", "\n"), "\r", "\n")
 	return r, r.err()
@@ -95,7 +99,7 @@ func (r *reader) unknownOption(key token, owner string, known options) func(*ter
 		return nil
 	}
 	names := slices.DeleteFunc(slices.Sorted(maps.Keys(known)), func(name string) bool { return name == "" })
-	hint, meant := "it takes "+enumerate(names, "and"), closest(key.text, slices.Values(names))
+	hint, meant := "it takes "+enumerate(names, "and"), spelling.Closest(key.text, slices.Values(names))
 	if meant != "" {
 		hint = "did you mean " + meant + "?"
 	} else if len(names) == 0 {

@@ -8,6 +8,8 @@ import (
 
 	"github.com/cockroachdb/apd/v3"
 	"github.com/expr-lang/expr/ast"
+
+	"github.com/segno-flow/segno/internal/spelling"
 )
 
 // call is one application of a built-in function.
@@ -144,6 +146,9 @@ var otherNames = map[string]string{
 func functionHint(name string) string {
 	if ours, ok := otherNames[name]; ok {
 		return "use " + ours
+	}
+	if meant := spelling.Closest(name, maps.Keys(functions)); meant != "" {
+		return "did you mean " + meant + "?"
 	}
 	var similar []string
 	for _, known := range slices.Sorted(maps.Keys(functions)) {

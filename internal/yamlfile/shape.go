@@ -7,8 +7,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/agnivade/levenshtein"
 	"go.yaml.in/yaml/v4"
+
+	"github.com/segno-flow/segno/internal/spelling"
 )
 
 // checkShape finds what doesn't fit a type, and says so in the file's terms. It never quotes a value, which may be
@@ -87,8 +88,7 @@ func fieldsOf(t reflect.Type) map[string]reflect.Type {
 }
 
 func suggest(key string, known []string) string {
-	distance := func(to string) int { return levenshtein.ComputeDistance(strings.ToLower(key), strings.ToLower(to)) }
-	if best := slices.MinFunc(known, func(a, b string) int { return distance(a) - distance(b) }); distance(best) <= 2 {
+	if best := spelling.Closest(key, slices.Values(known)); best != "" {
 		return "did you mean " + best + "?"
 	}
 	return "its keys are " + strings.Join(known, ", ")
