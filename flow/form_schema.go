@@ -1,10 +1,10 @@
 package flow
 
 import (
-	"cmp"
-
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/segno-flow/segno/internal/formschema"
 )
 
 // Schema describes the form as JSON Schema 2020-12, with its properties in the form's order. The caller must not
@@ -12,7 +12,7 @@ import (
 func (f *Form) Schema() []byte {
 	f.once.Do(func() {
 		root := schemaOf(&Field{Type: FieldObject, Fields: f.Fields})
-		root.Dialect = "https://json-schema.org/draft/2020-12/schema"
+		root.Dialect = formschema.Dialect
 		if encoded, err := json.Marshal(root); err == nil {
 			f.schema = encoded
 		}
@@ -20,40 +20,8 @@ func (f *Form) Schema() []byte {
 	return f.schema
 }
 
-type schema struct {
-	Dialect     string           `json:"$schema,omitzero"`
-	Title       string           `json:"title,omitzero"`
-	Description string           `json:"description,omitzero"`
-	Type        jsontext.Value   `json:"type"`
-	Format      string           `json:"format,omitzero"`
-	Enum        []jsontext.Value `json:"enum,omitzero"`
-	Minimum     jsontext.Value   `json:"minimum,omitzero"`
-	Maximum     jsontext.Value   `json:"maximum,omitzero"`
-	MinLength   jsontext.Value   `json:"minLength,omitzero"`
-	MaxLength   jsontext.Value   `json:"maxLength,omitzero"`
-	MinItems    jsontext.Value   `json:"minItems,omitzero"`
-	MaxItems    jsontext.Value   `json:"maxItems,omitzero"`
-	Earliest    string           `json:"formatMinimum,omitzero"`
-	Latest      string           `json:"formatMaximum,omitzero"`
-	Items       *schema          `json:"items,omitzero"`
-	Properties  properties       `json:"properties,omitzero"`
-	Required    []string         `json:"required,omitzero"`
-	Additional  *bool            `json:"additionalProperties,omitzero"`
-}
-
-// properties is an object that keeps its order.
-type properties []Field
-
-func (p properties) MarshalJSONTo(e *jsontext.Encoder) error {
-	err := e.WriteToken(jsontext.BeginObject)
-	for i := range p {
-		err = cmp.Or(err, e.WriteToken(jsontext.String(p[i].Name)), json.MarshalEncode(e, schemaOf(&p[i])))
-	}
-	return cmp.Or(err, e.WriteToken(jsontext.EndObject))
-}
-
-func schemaOf(f *Field) *schema {
-	s := &schema{Title: f.Label, Description: f.Help}
+func schemaOf(f *Field) *formschema.Schema {
+	s := &formschema.Schema{Title: f.Label, Description: f.Help}
 	least, most, jsonType := bound(f.Min), bound(f.Max), "string"
 	switch f.Type {
 	case FieldText:
@@ -76,8 +44,9 @@ func schemaOf(f *Field) *schema {
 			s.Items = schemaOf(f.Item)
 		}
 	case FieldObject:
-		jsonType, s.Properties, s.Additional = "object", f.Fields, new(false)
+		jsonType, s.Properties, s.Additional = "object", make(formschema.Properties, len(f.Fields)), new(false)
 		for i := range f.Fields {
+			s.Properties[i] = formschema.Property{Name: f.Fields[i].Name, Schema: schemaOf(&f.Fields[i])}
 			if !f.Fields[i].Optional {
 				s.Required = append(s.Required, f.Fields[i].Name)
 			}

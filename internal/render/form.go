@@ -9,75 +9,37 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/segno-flow/segno/internal/formschema"
 	"github.com/segno-flow/segno/protocol"
 )
 
 // sampleLength bounds the texts and lists of a sample answer, whatever a form asks for.
 const sampleLength = 64
 
-// schema is what Segno's forms use of JSON Schema.
-type schema struct {
-	name string
-
-	Title       string           `json:"title"`
-	Description string           `json:"description"`
-	Type        jsontext.Value   `json:"type"` // a name, or a list of one and "null"
-	Format      string           `json:"format"`
-	Enum        []jsontext.Value `json:"enum"`
-	Minimum     jsontext.Value   `json:"minimum"`
-	Maximum     jsontext.Value   `json:"maximum"`
-	MinLength   jsontext.Value   `json:"minLength"`
-	MaxLength   jsontext.Value   `json:"maxLength"`
-	MinItems    jsontext.Value   `json:"minItems"`
-	MaxItems    jsontext.Value   `json:"maxItems"`
-	Earliest    string           `json:"formatMinimum"`
-	Latest      string           `json:"formatMaximum"`
-	Items       *schema          `json:"items"`
-	Properties  properties       `json:"properties"`
-}
-
-// properties keeps the order of a form's fields.
-type properties []schema
-
-func (p *properties) UnmarshalJSONFrom(d *jsontext.Decoder) error {
-	_, err := d.ReadToken()
-	for err == nil && d.PeekKind() != '}' {
-		var field schema
-		err = cmp.Or(json.UnmarshalDecode(d, &field.name), json.UnmarshalDecode(d, &field))
-		*p = append(*p, field)
-	}
-	if err == nil {
-		_, err = d.ReadToken()
-	}
-	return err
-}
-
 // formOf returns a task's form, or nil if it has none that this version can read.
-func formOf(task protocol.Task) *schema {
-	var form *schema
+func formOf(task protocol.Task) *formschema.Schema {
+	var form *formschema.Schema
 	if json.Unmarshal(task.Form, &form) != nil {
 		return nil
 	}
 	return form
 }
 
-func (s *schema) is(kind string) bool { return strings.Contains(string(s.Type), `"`+kind+`"`) }
-
 // addFields adds a row for each field, and for those inside it.
-func (s *schema) addFields(rows *table, prefix string) {
+func addFields(rows *table, s *formschema.Schema, prefix string) {
 	if s == nil {
 		return
 	}
-	s.Items.addFields(rows, strings.TrimSuffix(prefix, ".")+"[].")
+	addFields(rows, s.Items, strings.TrimSuffix(prefix, ".")+"[].")
 	for _, field := range s.Properties {
-		rows.add(prefix+field.name, joinSet("; ", field.accepts(), field.Title, field.Description))
-		field.addFields(rows, prefix+field.name+".")
+		rows.add(prefix+field.Name, joinSet("; ", accepts(field.Schema), field.Schema.Title, field.Schema.Description))
+		addFields(rows, field.Schema, prefix+field.Name+".")
 	}
 }
 
-func (s *schema) accepts() string {
+func accepts(s *formschema.Schema) string {
 	var optional string
-	if s.is("null") {
+	if s.Allows("null") {
 		optional = "optional"
 	}
 	least := string(slices.Concat(s.Minimum, s.MinLength, s.MinItems)) + s.Earliest
@@ -85,10 +47,10 @@ func (s *schema) accepts() string {
 	if s.Format == "file" {
 		least = ""
 	}
-	return joinSet(", ", s.kind(), labelled("min ", least), labelled("max ", most), optional)
+	return joinSet(", ", kindOf(s), labelled("min ", least), labelled("max ", most), optional)
 }
 
-func (s *schema) kind() string {
+func kindOf(s *formschema.Schema) string {
 	switch {
 	case s.Enum != nil:
 		var choices []string
@@ -97,8 +59,8 @@ func (s *schema) kind() string {
 		}
 		return "one of " + joinSet(", ", choices...)
 	case s.Items != nil:
-		return "list of (" + s.Items.accepts() + ")"
-	case s.is("string"):
+		return "list of (" + accepts(s.Items) + ")"
+	case s.Allows("string"):
 		return cmp.Or(s.Format, "text")
 	default:
 		kind, _, _ := strings.Cut(strings.TrimLeft(string(s.Type), `[" `), `"`)
@@ -113,30 +75,30 @@ func sampleAnswer(task protocol.Task) string {
 		return earlier
 	}
 	if form := formOf(task); form != nil {
-		return form.sample()
+		return sample(form)
 	}
 	return ""
 }
 
-func (s *schema) sample() string {
+func sample(s *formschema.Schema) string {
 	switch {
 	case len(s.Enum) > 0:
 		return compact(s.Enum[0])
-	case s.is("object"):
+	case s.Allows("object"):
 		var fields []string
 		for _, field := range s.Properties {
-			if !field.is("null") {
-				fields = append(fields, quote(field.name)+":"+field.sample())
+			if !field.Schema.Allows("null") {
+				fields = append(fields, quote(field.Name)+":"+sample(field.Schema))
 			}
 		}
 		return "{" + strings.Join(fields, ",") + "}"
 	case s.Items != nil:
 		return "[" + strings.Join(sampleItems(s.Items, count(s.MinItems)), ",") + "]"
-	case s.is("boolean"):
+	case s.Allows("boolean"):
 		return "false"
 	case s.Format == "date":
 		return quote(cmp.Or(s.Earliest, s.Latest, "2030-01-31"))
-	case s.is("string"):
+	case s.Allows("string"):
 		return quote(strings.Repeat("x", count(s.MinLength)))
 	default:
 		return cmp.Or(string(s.Minimum), string(s.Maximum), "0")
@@ -144,8 +106,8 @@ func (s *schema) sample() string {
 }
 
 // sampleItems repeats only a short item, since lists may nest.
-func sampleItems(items *schema, least int) []string {
-	item := items.sample()
+func sampleItems(items *formschema.Schema, least int) []string {
+	item := sample(items)
 	if len(item) > sampleLength {
 		least = min(least, 1)
 	}

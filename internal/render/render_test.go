@@ -71,7 +71,7 @@ ask`))
 		t.Errorf("the sample %s is refused: %v", sampleAnswer(task), err)
 	}
 	var rows table
-	formOf(task).addFields(&rows, "")
+	addFields(&rows, formOf(task), "")
 	want := table{
 		{"name", "text, min 2; Your name"}, {"amount", "number, min 0.50"}, {"debt", "integer, max -1"},
 		{"size", `one of "S", "L", optional`}, {"agreed", "boolean"}, {"born", "date, max 2010-01-01"},

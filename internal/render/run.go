@@ -105,7 +105,7 @@ func questions(run *protocol.Run) string {
 		var rows table
 		rows.addIfSet("  shows", shorten(compact(task.Input)))
 		rows.addIfSet("  earlier answer", shorten(compact(task.Previous)))
-		formOf(task).addFields(&rows, "  field ")
+		addFields(&rows, formOf(task), "  field ")
 		if len(task.Form) == 0 {
 			rows.add("  no form", "--output takes any JSON, and is null if left out")
 		}
