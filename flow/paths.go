@@ -55,12 +55,22 @@ func (p *paths) canPass(id NodeID) bool {
 	}
 }
 
+// survivable reports whether the run can come to a gate after a task has failed.
+func (p *paths) survivable(task, gate NodeID) bool {
+	return slices.ContainsFunc(p.guardsBetween(task, gate), func(guard NodeID) bool { return p.live[p.handled(guard)] })
+}
+
+// passesWithout reports whether a gate may let its step run after a task that it waits for has failed.
+func (p *paths) passesWithout(gate, task NodeID) bool {
+	return slices.Contains(p.Nodes[gate].Tolerates, task) && p.survivable(task, gate)
+}
+
 func (p *paths) studyGate(gate NodeID) {
 	for _, task := range p.Nodes[gate].DependsOn {
-		if task > p.End {
+		if task > p.End || p.passesWithout(gate, task) {
 			continue
 		}
-		if slices.ContainsFunc(p.guardsBetween(task, gate), func(guard NodeID) bool { return p.live[p.handled(guard)] }) {
+		if p.survivable(task, gate) {
 			p.skippable[gate] = true
 		}
 		passed := task
@@ -211,7 +221,9 @@ func (s *sweep) gate(id NodeID, f facts) facts {
 	for _, task := range s.Nodes[id].DependsOn {
 		if task < s.End {
 			bit := s.span(task, task)
-			f = f.or(facts{precedes: s.facts[task].precedes, ran: f.reached & bit, settled: bit})
+			if f = f.or(facts{precedes: s.facts[task].precedes, settled: bit}); !s.passesWithout(id, task) {
+				f.ran |= f.reached & bit
+			}
 		}
 	}
 	return f

@@ -28,7 +28,7 @@ type Op uint8
 const (
 	OpJoin     Op = iota // when all of After have passed
 	OpTask               // when the task is done or, if async, triggered
-	OpGate               // when DependsOn have settled; if one of them failed, the step is skipped
+	OpGate               // when DependsOn have settled; if one that it doesn't tolerate failed, the step is skipped
 	OpGateEnd            // when the step has passed or was skipped
 	OpDecision           // when it has chosen one of Branches
 	OpMerge              // when one of After has passed
@@ -48,6 +48,7 @@ type Node struct {
 
 	After, Next           []NodeID // the chain, both ways
 	DependsOn, Dependents []NodeID // waits for a task's completion, both ways
+	Tolerates             []NodeID // of a gate's DependsOn, those whose failure doesn't skip the step
 	Readers               []NodeID // the nodes of the chain whose Expr reads this task
 
 	Last     NodeID   // the end of the range that a gate, decision, branch, guard or catch opens

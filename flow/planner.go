@@ -115,7 +115,7 @@ func (b *planner) gated(s *Step, prev NodeID) NodeID {
 	if len(s.DependsOn) == 0 && len(awaited) == 0 {
 		return b.step(s, prev)
 	}
-	gate := b.add(Node{Op: OpGate, Step: s, After: []NodeID{prev}, DependsOn: awaited})
+	gate := b.add(Node{Op: OpGate, Step: s, After: []NodeID{prev}, DependsOn: awaited, Tolerates: b.tolerated(s, awaited)})
 	exit := b.step(s, gate)
 	if exit == gate {
 		exit = b.add(Node{Step: s, After: []NodeID{gate}})
@@ -139,6 +139,24 @@ func (b *planner) asyncValues(s *Step, prev NodeID) []NodeID {
 	return slices.DeleteFunc(sources, func(id NodeID) bool {
 		return !b.Nodes[id].Async() || slices.ContainsFunc(b.handling, func(guard NodeID) bool { return b.holds(guard, id) })
 	})
+}
+
+// tolerated picks the awaited tasks whose error a decision asks for: to skip it when they fail would hide the answer.
+// An explicit dependsOn keeps its meaning.
+func (b *planner) tolerated(s *Step, awaited []NodeID) []NodeID {
+	on := b.compile(s.On)
+	if on == nil {
+		return nil
+	}
+	var tasks []NodeID
+	for _, read := range on.Reads() {
+		name, isError := taskOf(read)
+		required := slices.ContainsFunc(s.DependsOn, func(ref Ref) bool { return ref.Name == name })
+		if id := b.byName[name]; isError && !required && slices.Contains(awaited, id) {
+			tasks = append(tasks, id)
+		}
+	}
+	return distinct(tasks)
 }
 
 func (b *planner) step(s *Step, prev NodeID) NodeID {
@@ -208,15 +226,20 @@ func (b *planner) compile(e *Expression) *formula.Expr {
 func (p *Plan) tasksRead(e *formula.Expr) []NodeID {
 	var tasks []NodeID
 	for _, read := range e.Reads() {
-		name := read.Name
-		if name == "errors" && len(read.Path) > 0 {
-			name = read.Path[0]
-		}
+		name, _ := taskOf(read)
 		if id, ok := p.byName[name]; ok {
 			tasks = append(tasks, id)
 		}
 	}
 	return distinct(tasks)
+}
+
+// taskOf names the task that a read is about, if it is about one, and says whether it asks for the task's error.
+func taskOf(read formula.Read) (name string, isError bool) {
+	if read.Name == "errors" && len(read.Path) > 0 {
+		return read.Path[0], true
+	}
+	return read.Name, false
 }
 
 // link resolves dependsOn, which may point forward, and fills in the edges that run the other way.

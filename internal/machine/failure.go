@@ -1,6 +1,8 @@
 package machine
 
 import (
+	"slices"
+
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -123,7 +125,7 @@ func (t *Turn) handlerEnded(guard flow.NodeID) {
 // strength of its earlier outcome. Those that are still waiting for the new one can't go on.
 func (t *Turn) skipDependents(lost flow.NodeID) {
 	for _, gate := range t.Plan.Nodes[lost].Dependents {
-		if t.Plan.Nodes[gate].Op == flow.OpGate && t.hasPassed(gate) && t.isUnfinished(gate) {
+		if n := &t.Plan.Nodes[gate]; n.Op == flow.OpGate && !slices.Contains(n.Tolerates, lost) && t.hasPassed(gate) && t.isUnfinished(gate) {
 			t.skipGated(gate, lost)
 		}
 	}
