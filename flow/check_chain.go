@@ -58,7 +58,7 @@ func (c *checker) checkStep(s *Step, depth int) {
 		return
 	}
 	if s.On != nil && s.Kind != StepDecision {
-		c.add(s.On.Pos, "", "only decisionBranch takes on")
+		c.add(s.On.Pos, "remove it", "only decisionBranch takes on")
 	}
 	if s.IsGuard() && len(s.DependsOn) > 0 {
 		c.add(s.DependsOn[0].Pos, "give it to a step of the handler", "%s can't have dependsOn", s.Kind)

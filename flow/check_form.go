@@ -23,7 +23,7 @@ func (c *formChecker) checkFields(fields []Field, depth int) {
 	for i := range fields {
 		f := &fields[i]
 		if f.Name == "" {
-			c.add(f.Pos, "", "a field of %s has no name", c.task.Name)
+			c.add(f.Pos, "give it one", "a field of %s has no name", c.task.Name)
 		} else if seen[f.Name] {
 			c.add(f.Pos, "remove one", "the form of %s has the field %s twice", c.task.Name, brief(f.Name))
 		}
@@ -66,7 +66,7 @@ func (c *formChecker) checkChoices(f *Field, name string) {
 	for i, choice := range f.Choices {
 		c.checkLabel(f.Pos, "a choice", choice)
 		if _, isNumber := parseNumber(choice); f.Numeric && !isNumber {
-			c.add(f.Pos, "", "the choice %s of %s is not a number", brief(choice), name)
+			c.add(f.Pos, "make all its choices numbers, or all text", "the choice %s of %s is not a number", brief(choice), name)
 		} else if slices.Contains(f.Choices[:i], choice) {
 			c.add(f.Pos, "remove one", "the field %s has the choice %s twice", name, brief(choice))
 		}
@@ -106,7 +106,7 @@ func (c *formChecker) checkBounds(f *Field, name string) {
 	case !bounded:
 		c.add(f.Pos, "they are for numbers, dates, texts and lists", "the %s field %s can't have min or max", f.Type, name)
 	case !kind.valid(cmp.Or(f.Min, f.Max)) || !kind.valid(cmp.Or(f.Max, f.Min)):
-		c.add(f.Pos, "", "the min and max of %s must each be %s", name, kind.name)
+		c.add(f.Pos, "they bound a number's value, a date's day, a text's length or a list's items", "the min and max of %s must each be %s", name, kind.name)
 	case f.Min != "" && f.Max != "" && kind.compare(f.Min, f.Max) > 0:
 		c.add(f.Pos, "swap them", "no answer fits %s: its min, %s, is above its max, %s", name, brief(f.Min), brief(f.Max))
 	}

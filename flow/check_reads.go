@@ -62,7 +62,7 @@ func (c *checker) checkNamesRead(p *Plan) []reading {
 			continue
 		}
 		if !utf8.ValidString(source.Source) {
-			c.add(source.Pos, "", "this expression is not UTF-8 text")
+			c.add(source.Pos, saveAsUTF8, "this expression is not UTF-8 text")
 		}
 		for _, read := range expr.Reads() {
 			r := reading{Read: read, in: source, reader: id, task: p.byName[read.Name]}
@@ -88,7 +88,7 @@ func (c *checker) checkName(p *Plan, r reading) {
 	switch {
 	case r.Name == "input", r.Name == "undoes" && r.reader > p.End:
 	case r.Name == "undoes":
-		c.complain(p, r, "", "undoes, which only a compensating task has")
+		c.complain(p, r, "read it in a task that another names in compensate", "undoes, which only a compensating task has")
 	case r.Name == "item":
 		c.complain(p, r, "in map and filter, the item is #", "item, which only a task with each has")
 	case r.Name == "errors":

@@ -101,7 +101,7 @@ func (c *checker) checkOptions(t *Task) {
 		c.checkSubject(t)
 	}
 	if t.Retries != nil && (*t.Retries < 0 || *t.Retries > maxRetries) {
-		c.add(t.place("retries"), "", "the retries of %s must be between 0 and %d", t.Name, maxRetries)
+		c.add(t.place("retries"), "it counts the attempts after the first, so 0 means one attempt", "the retries of %s must be between 0 and %d", t.Name, maxRetries)
 	}
 	c.checkDuration(t, "timeout", t.Timeout)
 	c.checkDuration(t, "attemptTimeout", t.AttemptTimeout)
@@ -114,13 +114,13 @@ func (c *checker) checkOptions(t *Task) {
 // checkLabel is for the names that users choose freely, and that show in lists and logs.
 func (c *checker) checkLabel(at Pos, what, label string) {
 	if c.checkText(at, what, label, maxName); strings.ContainsFunc(label, unicode.IsControl) {
-		c.add(at, "", "%s can't hold control characters", what)
+		c.add(at, "remove its tabs and line breaks", "%s can't hold control characters", what)
 	}
 }
 
 func (c *checker) checkDuration(t *Task, option string, d time.Duration) {
 	if d != 0 && (d < time.Millisecond || d > maxDuration) {
-		c.add(t.place(option), "", "the %s of %s must be between 1ms and %s", option, t.Name, FormatDuration(maxDuration))
+		c.add(t.place(option), "leave the option out for its default", "the %s of %s must be between 1ms and %s", option, t.Name, FormatDuration(maxDuration))
 	}
 }
 

@@ -51,7 +51,7 @@ func (r *textReader) step(t *term, hintIfUnknown string) Step {
 		r.apply(r.branches(&s, t.args), t.text, known)
 	case StepFinish, StepAbort:
 		if len(t.args) > 1 {
-			r.add(t.args[1].value.pos, "", "%s takes one text", t.text)
+			r.add(t.args[1].value.pos, "join them in one pair of quotes", "%s takes one text", t.text)
 		}
 		r.apply(t.args, t.text, options{"": r.textInto(&s.Text)})
 	case StepSkip:

@@ -42,7 +42,7 @@ func (r *reader) taskOptions(task *Task) options {
 		"queue":          r.nameInto(&task.Queue),
 		"publish":        r.nameInto(&task.Publish),
 		"role":           r.nameInto(&task.Role),
-		"input":          r.expressionInto(&task.Input),
+		"input":          r.dispensable(r.expressionInto(&task.Input)),
 		"timeout":        r.durationInto(&task.Timeout, 0),
 		"attemptTimeout": r.durationInto(&task.AttemptTimeout, 0),
 		"backoff":        r.durationInto(&task.Backoff, time.Millisecond),
@@ -61,6 +61,15 @@ func (r *reader) taskOptions(task *Task) options {
 				r.add(t.pos, "write rerun to run the task again, or keep, which is the default", "onResume can't be %s", t.token)
 			}
 		},
+	}
+}
+
+// dispensable is for an option without which the rest of the flow can still be judged.
+func (r *reader) dispensable(read func(*term)) func(*term) {
+	return func(t *term) {
+		was := r.incomplete
+		read(t)
+		r.incomplete = was
 	}
 }
 

@@ -31,7 +31,11 @@ func (r *reader) parseJSON() (term, bool) {
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 		err = errors.New("it ends too early")
 	}
-	r.lose(p.pos, "", "this is not a flow in JSON: %v", err)
+	hint := "JSON has double quotes, no comments and no comma after the last item"
+	if !strings.HasPrefix(strings.TrimSpace(source), "{") {
+		hint = "a flow in JSON is one object; flow text goes in a .flow file, or is sent as text/plain"
+	}
+	r.lose(p.pos, hint, "this is not a flow in JSON: %v", err)
 	return root, false
 }
 
