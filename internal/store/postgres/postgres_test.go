@@ -59,13 +59,15 @@ func TestPostgres(t *testing.T) {
 		storetest.Run(t, func(t *testing.T) store.Store { return joined(t, server.Database(t), time.Minute) })
 	})
 	for name, test := range map[string]func(*testing.T, string){
-		"nodes may start together":                   startTogether,
-		"a newer format is refused":                  newerFormat,
-		"an evicted node writes and answers nothing": eviction,
-		"a commit in doubt can't land later":         doubt,
-		"commits wait for the disk":                  durability,
-		"a copy is whole, and overwrites nothing":    copying,
-		"a copy that differs is not committed":       badCopy,
+		"nodes may start together":                      startTogether,
+		"a newer format is refused":                     newerFormat,
+		"an evicted node writes and answers nothing":    eviction,
+		"a commit in doubt can't land later":            doubt,
+		"commits wait for the disk":                     durability,
+		"a server that can only be read is passed over": readOnly,
+		"statements that a pooler lost are explained":   lostStatements,
+		"a copy is whole, and overwrites nothing":       copying,
+		"a copy that differs is not committed":          badCopy,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, server.Database(t)) })
 	}
@@ -77,6 +79,31 @@ func TestAMalformedURLDoesNotShowItsPassword(t *testing.T) {
 	if strings.Contains(err.Error(), "hunter2") {
 		t.Fatal(err)
 	}
+}
+
+func TestAMissingCertificateIsNamed(t *testing.T) {
+	_, err := Open(t.Context(), "postgres://me@127.0.0.1/db?sslmode=verify-full&sslrootcert=missing.pem")
+	refused(t, err, "open missing.pem")
+}
+
+func readOnly(t *testing.T, url string) {
+	open(t, url)
+	check(t, pgtest.Exec(url, `DO $$ BEGIN EXECUTE format('ALTER DATABASE %I SET default_transaction_read_only = on', current_database()); END $$`))
+	_, err := Open(t.Context(), url)
+	refused(t, err, "read only connection")
+}
+
+func lostStatements(t *testing.T, url string) {
+	s := joined(t, url, time.Minute)
+	var err error
+	for id := int64(1); id <= 2*writers && err == nil; id++ {
+		for _, conn := range s.writer.AcquireAllIdle(t.Context()) {
+			check(t, conn.Conn().PgConn().Exec(t.Context(), `DEALLOCATE ALL`).Close())
+			conn.Release()
+		}
+		err = s.Commit(t.Context(), entry(id))
+	}
+	refused(t, err, "default_query_exec_mode=cache_describe")
 }
 
 func startTogether(t *testing.T, url string) {
