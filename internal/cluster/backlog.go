@@ -4,6 +4,8 @@ import (
 	"maps"
 	"math"
 	"sync"
+
+	"github.com/segno-flow/segno/internal/store"
 )
 
 // backlog is the topics that one node has something for: queues with unclaimed work, and workers with news.
@@ -16,6 +18,7 @@ type backlog struct {
 
 // Announcement is a backlog on its way to another node.
 type Announcement struct {
+	Node    store.NodeID
 	Version uint64
 	Topics  map[string]int32
 }
@@ -55,7 +58,7 @@ func (b *backlog) changedSince(version uint64) <-chan struct{} {
 func (b *backlog) announcement() Announcement {
 	b.lock.RLock()
 	defer b.lock.RUnlock()
-	return Announcement{b.version, maps.Clone(b.topics)}
+	return Announcement{Version: b.version, Topics: maps.Clone(b.topics)}
 }
 
 // replace takes what another node has announced.

@@ -112,7 +112,7 @@ func (n *Node) listen(ctx context.Context, config Config) (net.Listener, error) 
 
 // Ready returns why this node can't serve, or nil. It can while it has no shards of its own.
 func (n *Node) Ready(ctx context.Context) error {
-	if time.Since(time.UnixMilli(n.renewed.Load())) > nodeLease {
+	if !n.hasLease() {
 		return protocol.Errorf(protocol.Unavailable, "this node can't renew its lease in the database")
 	}
 	return n.engine.Ready(ctx)

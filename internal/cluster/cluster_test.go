@@ -12,6 +12,7 @@ import (
 
 	"github.com/segno-flow/segno/internal/engine"
 	"github.com/segno-flow/segno/internal/pgtest"
+	"github.com/segno-flow/segno/internal/store"
 	"github.com/segno-flow/segno/internal/store/postgres"
 	"github.com/segno-flow/segno/protocol"
 )
@@ -51,6 +52,7 @@ func TestThreeNodes(t *testing.T) {
 		{"give a repeated request its claims on any node", trio.repeats},
 		{"tell a waiting worker of a cancellation on another node", trio.news},
 		{"refuse a caller without the store's secret", trio.strangers},
+		{"send nothing to an address at which another node answers", trio.wrongAddress},
 		{"hand over, and go on serving", trio.handOver},
 	} {
 		t.Run(test.name, func(t *testing.T) {
@@ -221,6 +223,17 @@ func (c trio) strangers() {
 		if (err == nil) != admitted {
 			c.Errorf("admitted should be %t, and the call gave %v", admitted, err)
 		}
+	}
+}
+
+func (c trio) wrongAddress() {
+	meant := c.nodes[1].view.Load().self
+	for address, want := range map[string]error{c.nodes[1].address: nil, c.nodes[0].address: errUnsent} {
+		p := c.nodes[0].connect(store.Node{ID: meant, Address: address}, newBacklog())
+		if err := p.call(c.ctx, "Peer.Poke", true, new(bool)); !errors.Is(err, want) {
+			c.Errorf("a call gave %v, want %v", err, want)
+		}
+		p.close()
 	}
 }
 

@@ -25,6 +25,8 @@ type membership struct {
 	steady  time.Time // since when heartbeats have succeeded without a gap
 }
 
+func (n *Node) hasLease() bool { return time.Since(time.UnixMilli(n.renewed.Load())) <= nodeLease }
+
 func (n *Node) keepBeating(ctx context.Context) {
 	ticker := time.NewTicker(heartbeat)
 	defer ticker.Stop()

@@ -3,6 +3,8 @@ package cluster
 import (
 	"context"
 	"crypto/tls"
+	"fmt"
+	"net"
 	"net/rpc"
 	"sync"
 	"sync/atomic"
@@ -33,40 +35,47 @@ func (n *Node) connect(to store.Node, backlog *backlog) *peer {
 	tried := sync.OnceFunc(func() { close(p.tried) })
 	go func() {
 		defer tried()
-		for failures := 0; ctx.Err() == nil; failures++ {
-			dialing, cancel := context.WithTimeout(ctx, silence)
-			conn, err := (&tls.Dialer{Config: n.tls}).DialContext(dialing, "tcp", to.Address)
-			cancel()
-			if err == nil {
-				failures = 0
-				p.client.Store(rpc.NewClient(conn))
+		for heardAt := time.Now(); ctx.Err() == nil; pause.For(ctx, heartbeat/2) {
+			err := p.follow(ctx, n.tls, to, func(topics map[string]int32) {
+				heardAt = time.Now()
+				n.hear(backlog, topics)
 				tried()
-				p.follow(ctx, conn.(*tls.Conn), func(topics map[string]int32) { n.hear(backlog, topics) })
-				backlog.replace(nil)
-			} else if tried(); failures == int(2*nodeLease/(heartbeat/2)) { // by now a dead node would have been evicted
+			})
+			backlog.replace(nil)
+			tried()
+			// By now a dead node would have been evicted, unless the database is away.
+			if time.Since(heardAt) > 2*nodeLease && ctx.Err() == nil && n.hasLease() {
 				n.log.Error("another node has its lease, but can't be reached; see --peer-listen and --peer-address",
 					"node", to.ID, "address", to.Address, "error", err)
+				heardAt = time.Now()
 			}
-			pause.For(ctx, heartbeat/2)
 		}
 	}()
 	return p
 }
 
-// follow hears a node's announcements until they stop.
-func (p *peer) follow(ctx context.Context, conn *tls.Conn, hear func(topics map[string]int32)) {
-	cut := func() { _ = conn.NetConn().Close() } // which fails the calls under way, also one stuck in writing
+// follow connects to a node, and hears its announcements until they stop. Calls go out only once it has said who it is.
+func (p *peer) follow(ctx context.Context, config *tls.Config, to store.Node, hear func(topics map[string]int32)) error {
+	conn, err := (&tls.Dialer{NetDialer: &net.Dialer{Timeout: silence}, Config: config}).DialContext(ctx, "tcp", to.Address)
+	if err != nil {
+		return err
+	}
+	cut := func() { _ = conn.(*tls.Conn).NetConn().Close() } // which fails the calls under way, also one stuck in writing
 	defer cut()
 	defer p.client.Store(nil)
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(heartbeat, cut) })() // a node that has left may still be answering
 	watchdog := time.AfterFunc(silence, cut)
 	defer watchdog.Stop()
-	for version := uint64(0); ; watchdog.Reset(silence) {
+	for client, version := rpc.NewClient(conn), uint64(0); ; watchdog.Reset(silence) {
 		var heard Announcement
-		if p.client.Load().Call("Peer.Backlog", version, &heard) != nil {
-			return
+		if err := client.Call("Peer.Backlog", version, &heard); err != nil {
+			return err
+		}
+		if heard.Node != to.ID {
+			return fmt.Errorf("node %d answers at that address: each node needs one of its own", heard.Node)
 		}
 		version = heard.Version
+		p.client.Store(client)
 		hear(heard.Topics)
 	}
 }

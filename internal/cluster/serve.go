@@ -101,6 +101,7 @@ func (m peerMethods) Backlog(version uint64, announcement *Announcement) error {
 	case <-m.ctx.Done():
 	}
 	*announcement = m.node.backlog.announcement()
+	announcement.Node = m.node.view.Load().self
 	return nil
 }
 
