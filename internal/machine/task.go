@@ -104,6 +104,7 @@ func (t *Turn) settle(id flow.NodeID, status status) {
 
 func (t *Turn) succeed(id flow.NodeID, output Payload) {
 	if id == t.noticeNode() {
+		t.edit(id).output = output // by which a repeat of the result is known
 		t.closeNotice(done)
 		return
 	}
