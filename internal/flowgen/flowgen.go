@@ -16,7 +16,7 @@ import (
 // Source returns the text of a flow named "generated" that passes [flow.Compile]. It has 3 to 25 tasks and no forms.
 //
 // It expects every output to be {"outcome": "A", "B" or "C", "n": integer}, and reads nothing of the run's input.
-// Its sync tasks call the service "svc", and its queues are "q0" to "q2".
+// It calls the service "svc", may publish, and its queues are "q0" to "q2".
 func Source(rng *rand.Rand) string {
 	lines := propose(rng)
 	for {

@@ -20,7 +20,7 @@ func TestFlowsPassAndUseEveryConstruct(t *testing.T) {
 	words := []string{
 		"customer t", "sync t", "worker t", "async t", "customer c", "parallel(", "decisionBranch(\n", "on = `t", "onFailure(", "onTimeout(",
 		"finish(", "abort(", "dependsOn = [", "compensate =", "undoes", "rerun", "role =", ".n + 1", "?.n", "errors.",
-		"configureCheckpoints", "configureResetTasks", "configureNonResettableTasks", "configureOutput",
+		"configureCheckpoints", "configureResetTasks", "configureNonResettableTasks", "configureOutput", "publish =",
 	}
 	for seed := range uint64(flows) {
 		source := flowgen.Source(rand.New(rand.NewPCG(seed, 0)))
@@ -36,12 +36,15 @@ func TestFlowsPassAndUseEveryConstruct(t *testing.T) {
 			uses[word] += min(1, strings.Count(source, word))
 		}
 		for id, n := range plan.Nodes {
+			if n.Task != nil && n.Task.Kind == flow.KindAsync && n.Task.Call != nil {
+				uses["an async call"]++
+			}
 			if len(n.DependsOn) > 0 && int(n.DependsOn[len(n.DependsOn)-1]) > id {
 				uses["a forward dependsOn"]++
 			}
 		}
 	}
-	for _, word := range append(words, "a forward dependsOn") {
+	for _, word := range append(words, "a forward dependsOn", "an async call") {
 		if uses[word] < flows/20 {
 			t.Errorf("%q is in only %d of %d flows", word, uses[word], flows)
 		}

@@ -85,8 +85,10 @@ func (p *proposal) near(i int) int {
 func (p *proposal) head(name, kind string) {
 	options := ""
 	switch {
-	case kind == "sync":
+	case kind == "sync", kind == "async" && p.chance(25):
 		options = `call = "POST svc/` + name + `", `
+	case kind == "async" && p.chance(33):
+		options = `publish = "tasks.` + name + `", `
 	case kind != "customer":
 		options = fmt.Sprintf(`queue = "q%d", `, p.IntN(3))
 	case p.chance(20):

@@ -20,7 +20,8 @@ type rule func(r *record, t *task, e *protocol.Event)
 // rules is the promises that each type of event must keep.
 var rules = map[protocol.EventType][]rule{
 	protocol.EventTaskOpened:      {opensOnce, opensAfterWhatItNeeds, opensForAReason, leavesNoEffectBehind, isNotRepeatedByAReset},
-	protocol.EventTaskClaimed:     {isOpen, isHeldByOneWorker, hasRetriesLeft},
+	protocol.EventTaskClaimed:     {isOpen, isHeldByOneWorker, hasRetriesLeft, isAdmitted},
+	protocol.EventTaskSent:        {isSentOnce},
 	protocol.EventAttemptFailed:   {isTheAttemptsOwnEnd},
 	protocol.EventLateResult:      {isTheAttemptsOwnEnd},
 	protocol.EventTaskDone:        {isOpen, isTheAttemptsOwnEnd, isNotHeld},
@@ -49,12 +50,16 @@ type audit struct {
 	byID    map[protocol.RunID]*record
 	byToken map[string]*attempt
 	byKey   map[string]*work
+	starts  map[string]*protocol.StartRequest // by actor
+
+	policies  map[string]*policy
+	drawnFrom []string // the queues of the claims in the commit that is being read
 }
 
 // newAudit deploys the flow. It returns nil if it can't.
 func newAudit(w *world) *audit {
 	ctx := context.Background()
-	core, err := engine.NewCore(ctx, w.database, engine.Config{Services: []string{service}}, rand.NewPCG(0, 0))
+	core, err := engine.NewCore(ctx, w.database, engine.Config{Services: []string{service}, Broker: true}, rand.NewPCG(0, 0))
 	if !w.succeeds(err) {
 		return nil
 	}
@@ -65,10 +70,14 @@ func newAudit(w *world) *audit {
 	if !w.succeeds(err) {
 		return nil
 	}
-	return &audit{
+	a := &audit{
 		world: w, reader: core.Reader, flow: model, places: placesOf(model),
 		byID: map[protocol.RunID]*record{}, byToken: map[string]*attempt{}, byKey: map[string]*work{},
+		starts: map[string]*protocol.StartRequest{}, policies: map[string]*policy{},
 	}
+	a.places[protocol.NoticeTask] = noticePlace
+	a.readPolicies()
+	return a
 }
 
 func (a *audit) catchUp() {
@@ -81,6 +90,7 @@ func (a *audit) catchUp() {
 		a.byID[id].catchUp()
 	}
 	a.changed = a.changed[:0]
+	a.checkLimits()
 }
 
 // catchUp reads the latest event again too: if another commit had overwritten it, the two would differ.
@@ -96,6 +106,7 @@ func (r *record) catchUp() {
 	if r.succeeds(err) {
 		r.view = view
 		r.checkView()
+		r.checkEndingsAreTold()
 	}
 }
 
@@ -106,7 +117,12 @@ func (r *record) judge(e *protocol.Event) bool {
 	}
 	r.report.Tally[string(e.Type)]++
 	r.require(e.Seq == len(r.events)+1, "event %d follows event %d", e.Seq, len(r.events))
-	for _, rule := range rules[e.Type] {
+	promises := rules[e.Type]
+	if e.Task == protocol.NoticeTask {
+		promises = noticeRules[e.Type]
+		r.require(promises != nil, "%s for a notice", e.Type)
+	}
+	for _, rule := range promises {
 		if r.report.Violation == nil {
 			rule(r, r.tasks[e.Task], e)
 		}
@@ -140,7 +156,7 @@ func (a *audit) live() []*record {
 }
 
 func (a *audit) allEnded() bool {
-	return !slices.ContainsFunc(a.runs, func(r *record) bool { return !r.view.Status.Ended() })
+	return !slices.ContainsFunc(a.runs, func(r *record) bool { return !r.view.Status.Ended() || len(r.untold) > 0 })
 }
 
 // conclude checks what must hold when all is over.
@@ -150,6 +166,7 @@ func (a *audit) conclude() {
 	}
 	for _, r := range a.runs {
 		r.require(r.view.Status.Ended(), "it is still %s, %v after the faults were healed: %v", r.view.Status, timeToEnd, r.waits())
+		r.require(len(r.untold) == 0, "its endings %v were never acknowledged", r.untold)
 		r.require(reflect.DeepEqual(r.history(0), r.events), "its history has changed since it was read")
 		for _, c := range r.commands {
 			r.checkEffects(c)

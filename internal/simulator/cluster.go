@@ -2,6 +2,7 @@ package simulator
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/segno-flow/segno/internal/store"
@@ -29,6 +30,9 @@ func (w *world) startNodes() {
 	w.formers = w.owners
 	for _, n := range w.nodes {
 		n.boot()
+		if w.queueChanges > 0 {
+			w.every(announceEvery, n.repeatAnnouncements)
+		}
 	}
 	w.every(w.crashes, func() {
 		if n := pick(w.Rand, w.nodes...); n.core != nil && w.fault("a crash", 1) {
@@ -75,4 +79,9 @@ func (w *world) route(shard uint8) *node {
 		return w.formers[shard]
 	}
 	return w.owners[shard]
+}
+
+// isSteadySince reports whether no node has started, or learnt of a move of shards, since the given time.
+func (w *world) isSteadySince(since time.Time) bool {
+	return !slices.ContainsFunc(w.nodes, func(n *node) bool { return !n.learnt.Before(since) })
 }

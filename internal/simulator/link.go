@@ -72,7 +72,9 @@ func (l *link) land(ctx context.Context, batch *store.Batch) error {
 		}
 	}
 	err := l.Store.Commit(ctx, batch)
-	w.succeeds(err)
+	if w.succeeds(err) && len(batch.Records) > 0 {
+		w.audit.readPolicies()
+	}
 	return err
 }
 
@@ -116,6 +118,10 @@ func (l *link) Entries(ctx context.Context, ids []int64) ([]store.Entry, error) 
 
 func (l *link) Queues(ctx context.Context) ([]string, error) {
 	return unreliably[[]string](l)(l.Store.Queues(ctx))
+}
+
+func (l *link) Records(ctx context.Context, kind string) ([]store.Record, error) {
+	return unreliably[[]store.Record](l)(l.Store.Records(ctx, kind))
 }
 
 func (l *link) Tickets(ctx context.Context, shards store.Shards, queue string, after store.Place, limit int) ([]store.Place, error) {

@@ -1,6 +1,7 @@
 package simulator
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"log/slog"
@@ -26,7 +27,10 @@ type process struct {
 	inbox     []engine.Call
 	exchanges []exchange
 	nextStep  time.Time
-	upset     time.Time // when it last lost its memory
+	upset     time.Time       // when it last lost its memory
+	learnt    time.Time       // which shards it has
+	stirred   map[string]bool // the queues for which its core asks for a deal
+	dealers   map[string]*dealer
 }
 
 // exchange is a call that has not been answered yet.
@@ -37,10 +41,14 @@ type exchange struct {
 
 func (n *node) boot() {
 	n.trace("%s starts", n.name)
-	n.upset = n.now
+	n.upset, n.learnt, n.stirred, n.dealers = n.now, n.now, map[string]bool{}, map[string]*dealer{}
+	for _, queue := range queues {
+		n.dealers[queue] = &dealer{node: n, queue: queue}
+	}
 	n.link = &link{Store: n.database, world: n.world, node: n, shards: n.shardsOf(n)}
 	config := engine.Config{
 		Lease: n.lease, Services: []string{service}, CacheBytes: n.cacheBytes, PageSize: n.pageSize, Shards: new(n.link.shards),
+		Broker: true, OnBacklog: n.announce,
 		Log: slog.New(slog.NewTextHandler(errorLog{n}, &slog.HandlerOptions{Level: slog.LevelError})),
 	}
 	var err error
@@ -49,11 +57,11 @@ func (n *node) boot() {
 	}
 }
 
-// errorLog takes each error that a core logs for a bug, since a core logs none for a failure of its store.
+// errorLog takes each error that a core logs for a bug, but for a stuck run. It logs none for a failure of its store.
 type errorLog struct{ *node }
 
 func (l errorLog) Write(line []byte) (int, error) {
-	l.require(false, "%s logged: %s", l.name, line)
+	l.require(bytes.Contains(line, []byte("a run is stuck")), "%s logged: %s", l.name, line)
 	return len(line), nil
 }
 
@@ -74,7 +82,7 @@ func (n *node) crash() {
 func (n *node) learnShards() {
 	if shards := n.shardsOf(n); n.core != nil && shards != n.link.shards {
 		n.trace("%s learns which shards it has", n.name)
-		n.link.shards, n.upset = shards, n.now
+		n.link.shards, n.upset, n.learnt = shards, n.now, n.now
 		n.core.Own(shards)
 		n.stepWithin(0)
 	}
@@ -131,7 +139,9 @@ func (n *node) step() {
 		n.trace("a step of %s fails: %v", n.name, err)
 		n.require(errors.Is(err, errInjected) || errors.Is(err, errFenced), "a step of %s failed by itself: %v", n.name, err)
 	}
-	n.audit.catchUp()
+	if n.audit.catchUp(); n.report.Violation != nil {
+		return
+	}
 	if n.crashes > 0 && len(calls) > 0 && n.fault("a crash before the answers", 0.002) {
 		n.crash()
 		return

@@ -126,10 +126,11 @@ func (w *world) start() {
 	}
 	req := protocol.StartRequest{
 		Flow: w.audit.flow.Name, Key: pick(w.Rand, "", fmt.Sprint("key", w.unique()), fmt.Sprint("key", w.unique()), "key"),
-		Input: w.output(), Priority: w.IntN(3) - 1, Wait: pick(w.Rand, 0, 0, time.Second),
+		Input: w.output(), Priority: w.IntN(3) - 1, Wait: pick(w.Rand, 0, 0, time.Second), Notify: pick(w.Rand, "", completionQueue),
 	}
 	c := &command{what: "start " + req.Key, wait: req.Wait, call: func(actor string) (*engine.RunCall, error) { return engine.StartCall(req, actor) }}
 	w.deliver(c, engine.KeyShard(req.Flow, req.Key), func(call *engine.RunCall) { w.audit.startAnswered(&req, call) })
+	w.audit.starts[c.actor] = &req
 }
 
 func (w *world) complete(r *record, task string) *command {

@@ -20,6 +20,9 @@ type record struct {
 	latest   map[protocol.EventType]int
 	byActor  map[string]int // events
 
+	movedAt int                  // by the latest event that is not a notice's
+	untold  []protocol.RunStatus // endings that its completion queue has yet to acknowledge
+
 	relapsed bool // a step has failed after a resume or retry, and may have lost an output that it had
 
 	compensation compensation // the latest
@@ -59,6 +62,7 @@ type attempt struct {
 	token   string
 	request string
 	begun   bool
+	sent    bool             // so it has no lease, and waits for a reply
 	result  *protocol.Result // that its worker came to
 
 	promised, lapsed time.Time
@@ -96,7 +100,7 @@ func (r *record) previous() protocol.EventType { return r.events[len(r.events)-1
 // keepsKey reports whether an opening goes on with the work before it, whose outcome is unknown.
 func (r *record) keepsKey(t *task, e *protocol.Event) bool {
 	switch w := t.work; {
-	case w == nil || w.done || w.compensated || w.isRefused():
+	case w == nil || w.done || w.compensated || w.isRefused() || t.place == noticePlace:
 		return false
 	case e.Reason == protocol.ReasonCompensate:
 		return r.previous() == protocol.EventRunRetried
@@ -112,7 +116,7 @@ func isLapse(e *protocol.Event) bool {
 
 // endsAttempt reports whether an event is the result or the lapse of a claim.
 func endsAttempt(e *protocol.Event) bool {
-	return e.Attempt > 0 && e.Type != protocol.EventTaskClaimed
+	return e.Attempt > 0 && e.Type != protocol.EventTaskClaimed && e.Type != protocol.EventTaskSent
 }
 
 func (r *record) apply(e *protocol.Event) {
@@ -123,7 +127,10 @@ func (r *record) apply(e *protocol.Event) {
 		r.applyTo(t, e)
 	}
 	r.events = append(r.events, *e)
-	r.latest[e.Type] = e.Seq
+	r.followEndings(e)
+	if e.Task != protocol.NoticeTask {
+		r.latest[e.Type], r.movedAt = e.Seq, e.Seq
+	}
 	r.byActor[e.Actor]++
 }
 
@@ -134,6 +141,8 @@ func (r *record) applyTo(t *task, e *protocol.Event) {
 	case protocol.EventTaskClaimed:
 		t.attempt = &attempt{run: r, task: t, claimed: *e}
 		t.work.attempts = append(t.work.attempts, t.attempt)
+	case protocol.EventTaskSent:
+		t.handOff(e)
 	case protocol.EventTaskDone:
 		t.settle(protocol.TaskDone, e)
 		t.work.done, t.passedAt, t.outputs[t.openings-1] = true, e.Seq, string(e.Output)

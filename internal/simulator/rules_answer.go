@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
-	"github.com/segno-flow/segno/flow"
 	"github.com/segno-flow/segno/internal/engine"
 	"github.com/segno-flow/segno/protocol"
 )
@@ -57,7 +57,11 @@ func (a *audit) workAnswered(n *node, req *protocol.WorkRequest, sent time.Time,
 			len(req.Results), len(req.Renew), len(answer.Tasks), len(answer.Stale))
 	}
 	for _, result := range req.Results {
-		a.byToken[result.Token].checkVerdict(!slices.Contains(answer.Stale, result.Token))
+		if at, taken := a.byToken[result.Token], !slices.Contains(answer.Stale, result.Token); result.Sent {
+			at.checkHandOff(taken)
+		} else {
+			at.checkVerdict(taken)
+		}
 	}
 	for _, token := range req.Renew {
 		if !slices.Contains(answer.Stale, token) {
@@ -66,7 +70,7 @@ func (a *audit) workAnswered(n *node, req *protocol.WorkRequest, sent time.Time,
 	}
 	for _, token := range answer.Stale {
 		if at := a.byToken[token]; at != nil {
-			at.run.require(!at.isCurrent() || at.endedAt > 0, "%s is told to stop %s, which is still its own", req.Worker, at.task.Name)
+			at.run.require(!at.isHeld(), "%s is told to stop %s, which is still its own", req.Worker, at.task.Name)
 		}
 	}
 	if req.Max > 0 && len(answer.Tasks) == 0 {
@@ -81,6 +85,8 @@ func (a *audit) workAnswered(n *node, req *protocol.WorkRequest, sent time.Time,
 
 // isCurrent reports whether the attempt is the latest of an open execution.
 func (a *attempt) isCurrent() bool { return a.task.attempt == a && a.task.isOpen() }
+
+func (a *attempt) isHeld() bool { return a.isCurrent() && a.endedAt == 0 && !a.sent }
 
 func (a *attempt) checkVerdict(taken bool) {
 	r, name := a.run, a.task.Name
@@ -114,14 +120,14 @@ func (a *attempt) promise(from time.Time) {
 
 // checkPromise spares the server's own calls, which end with their node's hold on the shard.
 func (a *attempt) checkPromise(lapsed time.Time) {
-	a.run.require(a.task.Kind == flow.KindSync || !lapsed.Before(a.promised),
+	a.run.require(strings.HasPrefix(a.task.queue(), protocol.ReservedPrefix) || !lapsed.Before(a.promised),
 		"the lease of %s lapses %v before the end that its worker was promised", a.task.Name, a.promised.Sub(lapsed))
 }
 
 func (r *record) checkClaim(req *protocol.WorkRequest, claim *protocol.Claim) {
 	t := r.tasks[claim.Task]
 	a := t.attempt
-	if !r.require(a != nil && a.isCurrent() && a.endedAt == 0 && a.claimed.Actor == req.Worker && a.claimed.Attempt == claim.Attempt,
+	if !r.require(a != nil && a.isHeld() && a.claimed.Actor == req.Worker && a.claimed.Attempt == claim.Attempt,
 		"%s gets %s, but the history has no such claim", req.Worker, t.Name) {
 		return
 	}

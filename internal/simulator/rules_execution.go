@@ -41,6 +41,7 @@ func isTheAttemptsOwnEnd(r *record, t *task, e *protocol.Event) {
 	}
 	if isLapse(e) {
 		r.require(a.lapsed.IsZero(), "the lease of %s lapses twice", t.Name)
+		r.require(!a.sent, "%s was sent, and its lease lapses even so", t.Name)
 		a.checkPromise(e.Time)
 	} else {
 		r.require(a.result != nil && tells(e, a.result), "%s for %s is not what its latest worker reported: %+v", e.Type, t.Name, a.result)

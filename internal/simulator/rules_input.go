@@ -10,6 +10,10 @@ import (
 
 // checkInput sees that a worker gets the payloads that were stored, wherever its node had to read them from.
 func (r *record) checkInput(t *task, claim *protocol.Claim) {
+	if t.place == noticePlace {
+		r.checkNotice(claim)
+		return
+	}
 	if t.Input != nil {
 		r.require(string(claim.Input) == orNull(string(t.opened.Input)), "%s gets %s, but opened with %s", t.Name, claim.Input, t.opened.Input)
 		return

@@ -35,21 +35,29 @@ func (r *record) checkDeadlines() {
 // checkQueuesAreEmpty is for a call that asked for tasks and got none.
 func (a *audit) checkQueuesAreEmpty(n *node, queues []string, sent time.Time) {
 	for _, r := range a.runs {
-		if r.view.Status.Ended() || !n.hasMinded(r, sent.Add(-slack)) {
+		if !n.hasMinded(r, sent.Add(-slack)) {
 			continue
 		}
-		for _, declared := range r.flow.Tasks {
-			t := r.tasks[declared.Name]
-			r.require(!r.wasQueued(t, sent) || !slices.Contains(queues, t.queue()), "%s has no task for a worker, though %s is due", n.name, t.Name)
+		check := func(t *task) {
+			due := r.wasQueued(t, sent) && slices.Contains(queues, t.queue()) && a.wasFree(t.queue(), sent.Add(-slack))
+			r.require(!due, "%s has no task for a worker, though %s is due", n.name, t.Name)
+		}
+		check(r.tasks[protocol.NoticeTask])
+		for i := 0; i < len(r.flow.Tasks) && !r.view.Status.Ended(); i++ {
+			check(r.tasks[r.flow.Tasks[i].Name])
 		}
 	}
 }
 
 func (t *task) queue() string {
-	if t.Call != nil {
+	switch {
+	case t.Call != nil:
 		return protocol.CallQueue(t.Call.Service)
+	case t.Publish != "":
+		return protocol.PublishQueue
+	default:
+		return t.Queue
 	}
-	return t.Queue
 }
 
 // wasQueued reports whether a task has surely been waiting for a worker since the given time.

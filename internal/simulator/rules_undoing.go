@@ -33,7 +33,7 @@ func isCompensatedOnce(r *record, t *task, _ *protocol.Event) {
 func waitedForItsWorker(r *record, t *task, _ *protocol.Event) {
 	r.require(t.work.settledAt < r.compensation.openedAt && !t.isOpen(), "the compensation of %s began before it had settled", t.Name)
 	for _, a := range t.work.attempts {
-		r.require(a.endedAt > 0, "%s is compensated while a worker holds it", t.Name)
+		r.require(a.endedAt > 0 || a.sent, "%s is compensated while a worker holds it", t.Name)
 	}
 }
 

@@ -5,7 +5,7 @@ import "github.com/segno-flow/segno/protocol"
 // checkView compares what a run shows with what its history says.
 func (r *record) checkView() {
 	endedAt := max(r.latest[protocol.EventRunCompleted], r.latest[protocol.EventRunFailed], r.latest[protocol.EventRunCancelled])
-	ended := endedAt == len(r.events)
+	ended := endedAt == r.movedAt
 	r.require(r.view.Status.Ended() == ended, "it shows as %s after the event %s", r.view.Status, r.previous())
 	for _, declared := range r.flow.Tasks {
 		t, shown := r.tasks[declared.Name], r.view.Tasks[declared.Name]

@@ -27,7 +27,7 @@ type settings struct {
 	pageSize   int
 
 	// The mean time between two of each; zero is never.
-	crashes, pauses, moves time.Duration
+	crashes, pauses, moves, queueChanges time.Duration
 	// The chance of each, at each opportunity.
 	badCommit, badRead, lostMessage, lateMessage, repeatedMessage float64
 	taskError, finalError, badWorker                              float64
@@ -59,15 +59,18 @@ func drawSettings(r *rand.Rand) settings {
 		turmoil: pick(r, 40*time.Second, 90*time.Second), nodeCount: pick(r, 1, 1, 2, 3),
 		liveRuns: pick(r, 1, 3, 6), diligence: pick(r, 0.6, 0.2, 0.05),
 		lease: pick(r, 3*time.Second, 9*time.Second, 30*time.Second), cacheBytes: pick[int64](r, 1, 200, 16<<10, 0), pageSize: pick(r, 1, 2, 0),
-		crashes: interval(), pauses: interval(), moves: interval(),
+		crashes: interval(), pauses: interval(), moves: interval(), queueChanges: interval(),
 		badCommit: chance(0.1), badRead: chance(0.02), lostMessage: chance(0.1), lateMessage: chance(0.05), repeatedMessage: chance(0.1),
 		taskError: chance(0.4), finalError: chance(0.2), badWorker: chance(0.15),
 	}
 	for _, d := range deeds {
 		s.eagerness = append(s.eagerness, chance(d.eagerness))
 	}
-	if r.IntN(2) == 0 {
+	switch r.IntN(8) {
+	case 0, 1, 2, 3:
 		s.concentrateOnRuns(r)
+	case 4:
+		s.concentrateOnQueues(r)
 	}
 	return s
 }
@@ -75,10 +78,16 @@ func drawSettings(r *rand.Rand) settings {
 // concentrateOnRuns spends a seed on how commands and failures combine, with a server that never fails.
 func (s *settings) concentrateOnRuns(r *rand.Rand) {
 	s.nodeCount, s.liveRuns, s.lease = 1, runCount, 3*time.Second
-	s.crashes, s.pauses, s.moves = 0, 0, 0
+	s.crashes, s.pauses, s.moves, s.queueChanges = 0, 0, 0, 0
 	s.badCommit, s.badRead, s.lostMessage, s.lateMessage, s.repeatedMessage = 0, 0, 0, 0, 0
 	s.finalError, s.diligence = pick(r, 0.03, 0.1), pick(r, 0.6, 0.3)
 	for i, d := range deeds {
 		s.eagerness[i] = pick(r, d.eagerness/3, d.eagerness)
 	}
+}
+
+// concentrateOnQueues has many runs compete for the permits of several nodes.
+func (s *settings) concentrateOnQueues(r *rand.Rand) {
+	s.nodeCount, s.liveRuns, s.diligence = pick(r, 2, 3), runCount, 0.6
+	s.queueChanges, s.badCommit, s.badRead = pick(r, 3*time.Second, 15*time.Second), s.badCommit/10, s.badRead/10
 }

@@ -55,6 +55,7 @@ func Run(seed uint64, trace bool) *Report {
 	w.startNodes()
 	w.startWorkers()
 	w.startPeople()
+	w.startOperator()
 
 	w.playUntil(func() bool { return w.now.Sub(beginning) > w.turmoil || w.isOver() })
 	w.heal()

@@ -22,6 +22,8 @@ var expected = []string{
 	"a repeated request", "a lost result", "a late result", "a repeated result", "a stale result", "an unusable output",
 	"runCompleted", "runFailed", "runCancelled", "runResumed", "runReset", "runRetried", "runStuck", "handlerStarted",
 	"taskTimedOut", "taskSkipped", "taskKept", "lateResult", "taskCompensated",
+	"taskSent", "a lost reply", "a late reply", "a repeated reply", "a reply that overtook its sending", "an ending behind another",
+	"a pause", "a claim under a limit", "a claim under a rate", "a grant", "a deal that was given up",
 }
 
 func TestSeeds(t *testing.T) {

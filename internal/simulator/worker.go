@@ -12,14 +12,14 @@ import (
 // What generated flows call and pull from.
 const service = "svc"
 
-var queues = []string{"q0", "q1", "q2"}
+var queues = []string{"q0", "q1", "q2", completionQueue}
 
 // worker keeps a call going to each node, and makes another when it has a result.
 type worker struct {
 	*world
 	name   string
 	queues []string
-	home   *node // for a server's own worker, which makes its HTTP calls and dies with it
+	home   *node // for a server's own worker, which makes its HTTP calls, publishes, and dies with it
 	jobs   []*job
 	calls  map[*node]int    // under way
 	repeat map[*node]string // the id of a call whose answer did not come
@@ -37,7 +37,7 @@ func (w *world) startWorkers() {
 	w.addWorker("worker0", nil, queues)
 	w.addWorker("worker1", nil, queues[w.IntN(len(queues)):])
 	for _, n := range w.nodes {
-		w.addWorker(n.name, n, []string{protocol.CallQueue(service)})
+		w.addWorker(n.name, n, []string{protocol.CallQueue(service), protocol.PublishQueue})
 	}
 }
 
@@ -156,12 +156,19 @@ func (w *worker) begin(j *job) {
 		w.after(w.upTo(2*duration), func() { j.silent = true })
 	}
 	w.jobs = append(w.jobs, j)
+	var sent *protocol.Result
+	if j.getsAReply() && w.chance(0.9) { // otherwise the sending fails, or the service answers at once
+		sent = w.handOff(j, duration)
+	}
 	w.after(duration, func() {
-		if slices.Contains(w.jobs, j) {
+		if !slices.Contains(w.jobs, j) {
+			return
+		}
+		if j.result = sent; sent == nil {
 			j.result = w.resultOf(j)
 			w.audit.byToken[j.Token].result = j.result
-			w.call(w.route(j.Run.Shard()))
 		}
+		w.call(w.route(j.Run.Shard()))
 	})
 }
 
