@@ -73,6 +73,24 @@ func TestContentThatFailsIsNotStored(t *testing.T) {
 	}
 }
 
+// shrunk is content that was longer when it was measured.
+type shrunk struct{ *bytes.Reader }
+
+func (s shrunk) Seek(offset int64, whence int) (int64, error) {
+	if whence == io.SeekEnd {
+		offset++
+	}
+	return s.Reader.Seek(offset, whence)
+}
+
+func TestAFileThatChangesIsBlamed(t *testing.T) {
+	t.Parallel()
+	c := servertest.Client(t, servertest.Start(t, server.Config{}).URL)
+	if _, err := c.PutData(t.Context(), shrunk{bytes.NewReader(make([]byte, 1<<20))}); err == nil || !strings.Contains(err.Error(), "changed while it was read") {
+		t.Errorf("the error is %v", err)
+	}
+}
+
 func TestARefusalArrivesWhileALargeUploadIsUnderWay(t *testing.T) {
 	t.Parallel()
 	c := must(client.New(client.Options{URL: servertest.Start(t, server.Config{}).URL, Token: "a-token-that-is-wrong"}))

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"crypto/sha256"
+	"fmt"
 	"hash"
 	"io"
 	"net/http"
@@ -21,13 +22,13 @@ const (
 // upload is content that may have to be sent more than once. Its head is read before any connection is made, so
 // that a program that is slow to start writing doesn't look like a stalled transfer.
 type upload struct {
-	head    []byte
-	rest    io.Reader
-	size    int64     // -1 if unknown
-	seeker  io.Seeker // of rest, if it has one that works
-	restAt  int64
-	touched bool  // some of rest has been read
-	err     error // of the content itself
+	head   []byte
+	rest   io.Reader
+	size   int64     // -1 if unknown
+	seeker io.Seeker // of rest, if it has one that works
+	restAt int64
+	taken  int64 // bytes of rest
+	err    error // of the content itself
 }
 
 func newUpload(content io.Reader) (*upload, error) {
@@ -62,7 +63,10 @@ func (u *upload) measure(seeker io.Seeker) error {
 // Read reads the rest.
 func (u *upload) Read(p []byte) (int, error) {
 	n, err := u.rest.Read(p)
-	u.touched = u.touched || n > 0
+	u.taken += int64(n)
+	if got := int64(len(u.head)) + u.taken; u.size >= 0 && (got > u.size || got < u.size && err == io.EOF) {
+		err = fmt.Errorf("the file had %d bytes, but changed while it was read: put it once it is complete", u.size)
+	}
 	if err != io.EOF {
 		u.err = err
 	}
@@ -71,11 +75,11 @@ func (u *upload) Read(p []byte) (int, error) {
 
 // rewind reports whether the content can be sent again.
 func (u *upload) rewind() bool {
-	if u.touched && u.seeker != nil && u.err == nil {
+	if u.taken > 0 && u.seeker != nil && u.err == nil {
 		_, u.err = u.seeker.Seek(u.restAt, io.SeekStart)
-		u.touched = false
+		u.taken = 0
 	}
-	return !u.touched && u.err == nil
+	return u.taken == 0 && u.err == nil
 }
 
 // blame prefers the content's own error to the failure that it caused.
