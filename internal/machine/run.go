@@ -108,6 +108,7 @@ type index struct {
 	reruns  int           // tasks that a resume has yet to run again
 	holdups []holdup      // by node; nil until a task runs again
 	timers  minheap.Heap[timer]
+	first   firstPart
 	changed map[int]bool // parts, beyond the first
 }
 
@@ -244,7 +245,9 @@ func (r *Run) Status() protocol.RunStatus {
 
 // edit returns a node for changing.
 func (r *Run) edit(id flow.NodeID) *node {
-	if part := int(id) / partSize; part > 0 && !r.changed[part] {
+	if part := int(id) / partSize; part == 0 {
+		r.first.current &^= 1 << id
+	} else if !r.changed[part] {
 		if r.changed == nil {
 			r.changed = map[int]bool{}
 		}

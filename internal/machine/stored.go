@@ -3,6 +3,7 @@ package machine
 import (
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"unsafe"
 
@@ -17,7 +18,25 @@ const partSize = 32
 func (r *Run) AppendHead(data []byte) []byte {
 	c := codec{data: data}
 	r.headerFields(&c)
-	return r.AppendPart(c.data, 0)
+	start, from := len(c.data), uint32(0)
+	for i := range r.part(0) {
+		to := r.first.ends[i]
+		if r.first.current&(1<<i) != 0 {
+			c.data = append(c.data, r.first.data[from:to]...)
+		} else {
+			r.nodes[i].fields(&c)
+		}
+		from, r.first.ends[i] = to, uint32(len(c.data)-start)
+	}
+	r.first.data, r.first.current = append(r.first.data[:0], c.data[start:]...), math.MaxUint32
+	return c.data
+}
+
+// firstPart is how the first part was last written. Each step writes it again, and changes only a node or two.
+type firstPart struct {
+	data    []byte
+	ends    [partSize]uint32
+	current uint32 // a bit for each node that has not changed since
 }
 
 // AppendPart appends the stored form of one part.
@@ -45,7 +64,9 @@ func (r *Run) TakeChangedParts() []int {
 }
 
 // Size estimates the bytes that the run takes in memory.
-func (r *Run) Size() int { return int(unsafe.Sizeof(*r)) + len(r.nodes)*int(unsafe.Sizeof(node{})+16) }
+func (r *Run) Size() int {
+	return int(unsafe.Sizeof(*r)) + cap(r.first.data) + len(r.nodes)*int(unsafe.Sizeof(node{})+16)
+}
 
 // Decode makes a run from its stored head and parts. A part that was never changed is not stored.
 func Decode(id Identity, journal Journal, head []byte, parts map[int][]byte) (*Run, error) {
