@@ -67,7 +67,7 @@ func (a *api) handler(route route) http.HandlerFunc {
 			}
 		}()
 		req := &request{http: r, writer: w, ctx: traced(r.Context(), r.Header)}
-		defer req.share.release()
+		defer req.finish()
 		answer, err := a.serve(&route, req)
 		if err == nil && answer != nil { // nil is from a route that has answered for itself
 			err = write(w, http.StatusOK, jsonType, answer)

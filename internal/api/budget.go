@@ -22,6 +22,9 @@ type budget struct {
 // renewals and cancellations.
 const smallBody = 64 << 10
 
+// keptAlive is how much of an unread body net/http skips by itself, to use the connection again.
+const keptAlive = 256 << 10
+
 // budgets are apart from each other, so that no number of starts or waits holds up the runs that are under way, and
 // no caller without a token holds up those who have one.
 type budgets struct{ starts, waits, callbacks, rest budget }
@@ -57,9 +60,10 @@ type share struct {
 	monitor Monitor
 	bytes   int64
 	trusted bool // its sender has a token
+	unread  bool // it was turned away with a large body still to come
 }
 
-// admit counts a request against its budget, until release.
+// admit counts a request against its budget, until finish.
 func (a *api) admit(route *route, r *request) error {
 	b := a.budgets.of(route, r)
 	if b == nil {
@@ -105,13 +109,23 @@ func (r *request) turnAway() error {
 	if r.share.monitor != nil {
 		r.share.monitor.Refused(b.name)
 	}
-	// Most clients send a whole body before they read, and would see a broken connection in place of the answer.
-	if r.share.bytes > 0 || r.http.Header.Get("Expect") == "" {
-		_, _ = io.CopyN(io.Discard, r.http.Body, protocol.MaxWorkBody)
+	if size := r.http.ContentLength; size < 0 || size >= keptAlive {
+		r.share.unread = true
+		r.writer.Header().Set("Connection", "close")
+		_ = http.NewResponseController(r.writer).EnableFullDuplex()
 	}
 	refusal := protocol.Errorf(protocol.Overloaded, "the server has as many %s as it can hold; nothing was changed, so try again shortly", b.what)
 	refusal.RetryAfter = time.Second
 	return refusal
+}
+
+// finish follows the answer. After a refusal, a client that reads while it sends hangs up at once. Others read only
+// when they have sent all, and would find a broken connection in place of the answer if the rest were not taken.
+func (r *request) finish() {
+	r.share.release()
+	if r.share.unread && http.NewResponseController(r.writer).Flush() == nil {
+		_, _ = io.CopyN(io.Discard, r.http.Body, protocol.MaxWorkBody)
+	}
 }
 
 // meteredBody reserves a body's bytes as they come, and fails with [protocol.Overloaded] when there is no room.
