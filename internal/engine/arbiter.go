@@ -48,6 +48,7 @@ type Arbiter struct {
 	rate   protocol.Rate
 	bucket *rate.Limiter
 	out    int // permits, as of the last deal
+	dealt  time.Time
 }
 
 func (a *Arbiter) setRate(set protocol.Rate) {
@@ -59,6 +60,15 @@ func (a *Arbiter) setRate(set protocol.Rate) {
 		perSecond := float64(set.Tasks) / set.Per.Seconds()
 		a.bucket = rate.NewLimiter(rate.Limit(perSecond), max(1, int(perSecond*burstTime.Seconds())))
 	}
+}
+
+// charge dates a permit that was used promptly back to its deal. A bucket of one is full until then, so the time that
+// the nodes took to agree would be lost from each interval.
+func (a *Arbiter) charge(now time.Time, used int) {
+	if a.bucket.Burst() == 1 && now.Sub(a.dealt) <= burstTime {
+		now = a.dealt
+	}
+	a.bucket.ReserveN(now, min(max(used, 0), a.bucket.Burst()))
 }
 
 // Deal returns the new permits for each of some consistent demands. The most urgent task comes first. If the rate
@@ -75,15 +85,14 @@ func (a *Arbiter) Deal(now time.Time, demands []Demand) (grants []int, again tim
 		byLimit = limit - held - unused
 	}
 	if a.bucket != nil {
-		// A permit that is not accounted for counts as used, so a report that was lost can't raise the rate.
-		a.bucket.ReserveN(now, min(max(a.out-unused, 0), a.bucket.Burst()))
+		a.charge(now, a.out-unused) // what is not accounted for counts as used, so a lost report can't raise the rate
 		tokens = a.bucket.TokensAt(now)
 		byRate = int(math.Floor(tokens+1e-9)) - unused
 	}
 	slices.SortFunc(order, func(i, j int) int { return demands[i].Head.Compare(demands[j].Head) })
 	grants = make([]int, len(demands))
 	free, wanted := max(min(byLimit, byRate), 0), 0
-	a.out = unused
+	a.out, a.dealt = unused, now
 	for _, i := range order {
 		need := demands[i].Waiting - demands[i].Unused
 		grants[i] = min(need, free)

@@ -154,3 +154,19 @@ func TestAPermitThatFoundNoTaskCostsNothing(t *testing.T) {
 	r.startMany(2)
 	equal(r, "claims", len(r.work(poll("w", 9, "a")).Tasks), 1)
 }
+
+func TestARateIsReachedThoughReportsTakeTime(t *testing.T) {
+	var arbiter engine.Arbiter
+	waiting := []engine.Demand{{Settings: protocol.QueueSettings{Rate: protocol.Rate{Tasks: 20, Per: time.Second}}, Waiting: 9}}
+	began, granted := time.Now(), 0
+	for now := began; now.Sub(began) < 990*time.Millisecond; {
+		grants, again := arbiter.Deal(now, waiting)
+		if granted += grants[0]; grants[0] > 0 {
+			again = now.Add(20 * time.Millisecond)
+		}
+		now = again
+	}
+	if granted != 20 {
+		t.Fatalf("%d permits in a second", granted)
+	}
+}

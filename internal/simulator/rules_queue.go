@@ -54,11 +54,10 @@ func (a *audit) checkRate(queue string, p *policy, at time.Time) {
 		return
 	}
 	perSecond := float64(p.Rate.Tasks) / p.Rate.Per.Seconds()
-	burst := max(1, perSecond*savedUp.Seconds())
 	p.claims = append(slices.DeleteFunc(p.claims, func(claimed time.Time) bool { return !a.isSteadySince(claimed) }), at)
 	for i, first := range p.claims {
 		claims, stretch := len(p.claims)-i, at.Sub(first).Abs()
-		a.require(float64(claims) <= burst+perSecond*stretch.Seconds()+1e-6, "%d tasks of %s are claimed in %v, at a rate of %v", claims, queue, stretch, p.Rate)
+		a.require(float64(claims-1) <= perSecond*(stretch+savedUp).Seconds()+1e-6, "%d tasks of %s are claimed in %v, at a rate of %v", claims, queue, stretch, p.Rate)
 	}
 	a.report.Tally["a claim under a rate"]++
 }
