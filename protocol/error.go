@@ -57,5 +57,5 @@ func (e *Error) Unwrap() error { return e.Kind }
 // Temporary reports whether the same call may succeed later: anything but a refusal.
 func Temporary(err error) bool {
 	kind, refused := errors.AsType[Kind](err)
-	return !refused || kind == Overloaded || kind >= Internal
+	return err != nil && !refused || kind == Overloaded || kind >= Internal
 }

@@ -8,6 +8,9 @@ import (
 	"io"
 	"net/http"
 	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/segno-flow/segno/protocol"
 	"github.com/segno-flow/segno/worker"
@@ -42,7 +45,8 @@ func (e *endpoint) call(ctx context.Context, t task, callback string) (protocol.
 	if err != nil {
 		return nil, e.unanswered(ctx, t.Call, err)
 	}
-	return e.output(t.Call, body)
+	// An async service that answers in words most likely meant 202, so only a sync one may.
+	return e.output(t.Call, body, !t.Call.Async && strings.HasPrefix(response.Header.Get("Content-Type"), "text/plain"))
 }
 
 func (e *endpoint) request(ctx context.Context, t task, callback string) (*http.Request, error) {
@@ -80,17 +84,20 @@ func setIfAny(header http.Header, name, value string) {
 }
 
 // output's failures are not final: the service said that it did the work, so that has to be undone if the task fails.
-func (e *endpoint) output(call *protocol.Call, body protocol.JSON) (protocol.JSON, error) {
+func (e *endpoint) output(call *protocol.Call, body protocol.JSON, isText bool) (protocol.JSON, error) {
 	if len(body) > protocol.MaxPayload {
 		return nil, e.failure(protocol.CodeInvalidOutput, "%s answered with more than %d MiB", describe(call), protocol.MaxPayload>>20)
 	}
 	if body = bytes.TrimSpace(bytes.TrimPrefix(body, []byte("\uFEFF"))); len(body) == 0 {
 		return nil, nil
 	}
-	if !body.IsValid() {
-		return nil, e.failure(protocol.CodeInvalidOutput, "%s answered with what is not valid JSON: %s", describe(call), body)
+	if body.IsValid() {
+		return body, nil
 	}
-	return body, nil
+	if text, err := jsontext.AppendQuote(nil, body); err == nil && isText && body[0] != '{' && body[0] != '[' {
+		return text, nil
+	}
+	return nil, e.failure(protocol.CodeInvalidOutput, "%s answered with what is not valid JSON: %s", describe(call), body)
 }
 
 func (e *endpoint) unanswered(ctx context.Context, call *protocol.Call, err error) error {

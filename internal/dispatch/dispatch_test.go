@@ -90,7 +90,8 @@ func TestEachAnswerHasItsFailure(t *testing.T) {
 		{429, ``, "HTTP_429", "429", false},
 		{500, `{"code": "DB", "message": "down"}`, "DB", "down", false},
 		{303, ``, "HTTP_303", "redirects are not followed", false},
-		{200, `thanks, ` + secret, protocol.CodeInvalidOutput, "not valid JSON: thanks, [hidden]", false},
+		{200, `{thanks, ` + secret, protocol.CodeInvalidOutput, "not valid JSON: {thanks, [hidden]", false},
+		{200, `<html>Please log in`, protocol.CodeInvalidOutput, "not valid JSON: <html>", false},
 		{200, `"` + strings.Repeat("x", protocol.MaxPayload), protocol.CodeInvalidOutput, "more than 4 MiB", false},
 		{0, ``, "UNREACHABLE", "not answered", false},
 	}
@@ -111,6 +112,14 @@ func TestEachAnswerHasItsFailure(t *testing.T) {
 		if got.Code != c.code || !strings.Contains(got.Message, c.message) || got.Final != c.final {
 			t.Errorf("%d %.60s failed with %+v", c.status, c.body, *got)
 		}
+	}
+}
+
+func TestPlainTextIsAString(t *testing.T) {
+	t.Parallel()
+	s := calling(t, `call = "POST bank/x"`, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "OK") })
+	if output := string(s.Ends(s.Begin("job", ""), protocol.Completed).Output); output != `"OK"` {
+		t.Errorf("the output is %s", output)
 	}
 }
 
