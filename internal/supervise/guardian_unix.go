@@ -34,7 +34,7 @@ func init() {
 }
 
 // batching keeps the guardian from waking twice for every short-lived child.
-const batching = 10 * time.Millisecond
+const batching = 100 * time.Millisecond
 
 func readWards(pipe io.Reader) map[ward]bool {
 	wards := map[ward]bool{}
