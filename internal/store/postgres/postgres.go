@@ -63,13 +63,18 @@ func Open(ctx context.Context, url string) (*Store, error) {
 
 func (s *Store) migrate(ctx context.Context) error {
 	return pgx.BeginFunc(ctx, s.writer, func(lock pgx.Tx) error {
-		var encoding string
-		err := lock.QueryRow(ctx, `SELECT current_setting('server_encoding') FROM pg_advisory_xact_lock($1)`, migrationLock).Scan(&encoding)
+		var encoding, isolation string
+		err := lock.QueryRow(ctx, `SELECT current_setting('server_encoding'), current_setting('transaction_isolation')
+			FROM pg_advisory_xact_lock($1)`, migrationLock).Scan(&encoding, &isolation)
 		if err != nil {
 			return err
 		}
 		if encoding != "UTF8" && encoding != "SQL_ASCII" {
 			return fmt.Errorf("its encoding is %s, which can't hold every start key: create it with ENCODING 'UTF8'", encoding)
+		}
+		if isolation != "read committed" {
+			return fmt.Errorf("its transactions are %s, under which nodes would fail each other's commits: "+
+				"run ALTER ROLE CURRENT_USER SET default_transaction_isolation = 'read committed'", isolation)
 		}
 		return sqlstore.Migrate(ctx, s.reader, goose.DialectPostgres, migrations)
 	})

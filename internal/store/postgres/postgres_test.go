@@ -41,10 +41,10 @@ func open(t *testing.T, url string) *Store {
 	return s
 }
 
-func joined(t *testing.T, url string, lease time.Duration) *Store {
+func joined(t *testing.T, url string) *Store {
 	t.Helper()
 	s := open(t, url)
-	_, err := s.Join(t.Context(), "127.0.0.1:1", lease)
+	_, err := s.Join(t.Context(), "127.0.0.1:1", time.Minute)
 	check(t, err)
 	return s
 }
@@ -56,7 +56,7 @@ func entry(id int64) *store.Batch {
 func TestPostgres(t *testing.T) {
 	server := pgtest.Use(t, pgtest.Open)
 	t.Run("conformance", func(t *testing.T) {
-		storetest.Run(t, func(t *testing.T) store.Store { return joined(t, server.Database(t), time.Minute) })
+		storetest.Run(t, func(t *testing.T) store.Store { return joined(t, server.Database(t)) })
 	})
 	for name, test := range map[string]func(*testing.T, string){
 		"nodes may start together":                      startTogether,
@@ -66,6 +66,7 @@ func TestPostgres(t *testing.T) {
 		"commits wait for the disk":                     durability,
 		"a server that can only be read is passed over": readOnly,
 		"statements that a pooler lost are explained":   lostStatements,
+		"a stricter isolation is refused":               isolation,
 		"a copy is whole, and overwrites nothing":       copying,
 		"a copy that differs is not committed":          badCopy,
 	} {
@@ -93,8 +94,14 @@ func readOnly(t *testing.T, url string) {
 	refused(t, err, "read only connection")
 }
 
+func isolation(t *testing.T, url string) {
+	check(t, pgtest.Exec(url, `DO $$ BEGIN EXECUTE format('ALTER DATABASE %I SET default_transaction_isolation = serializable', current_database()); END $$`))
+	_, err := Open(t.Context(), url)
+	refused(t, err, "its transactions are serializable")
+}
+
 func lostStatements(t *testing.T, url string) {
-	s := joined(t, url, time.Minute)
+	s := joined(t, url)
 	var err error
 	for id := int64(1); id <= 2*writers && err == nil; id++ {
 		for _, conn := range s.writer.AcquireAllIdle(t.Context()) {
@@ -145,7 +152,7 @@ func freezeMidCommit(t *testing.T, s *Store) (wake func() error) {
 
 func eviction(t *testing.T, url string) {
 	ctx := t.Context()
-	old, other := joined(t, url, time.Minute), joined(t, url, time.Minute)
+	old, other := joined(t, url), joined(t, url)
 	check(t, old.Acquire(ctx, protocol.Shards))
 	check(t, other.Evict(ctx, old.node))
 	check(t, other.Acquire(ctx, protocol.Shards))
@@ -172,7 +179,7 @@ func eviction(t *testing.T, url string) {
 }
 
 func doubt(t *testing.T, url string) {
-	s := joined(t, url, time.Minute)
+	s := joined(t, url)
 	delayed := s.behindFence()
 	wake := freezeMidCommit(t, s)
 	s.doubtful = true
@@ -184,7 +191,7 @@ func doubt(t *testing.T, url string) {
 
 func durability(t *testing.T, url string) {
 	check(t, pgtest.Exec(url, `DO $$ BEGIN EXECUTE format('ALTER DATABASE %I SET synchronous_commit = off', current_database()); END $$`))
-	s := joined(t, url, time.Minute)
+	s := joined(t, url)
 	check(t, pgtest.Exec(url, `ALTER TABLE segno_log ADD COLUMN waited text DEFAULT current_setting('synchronous_commit') CHECK (waited = 'on')`))
 	check(t, s.Commit(t.Context(), entry(1)))
 	refused(t, pgtest.Exec(url, `INSERT INTO segno_log (id, data) VALUES (2, 'x')`), "violates check")
@@ -210,7 +217,7 @@ func copying(t *testing.T, url string) {
 	ctx := t.Context()
 	file, run := filledFile(t)
 	secret, _ := file.Secret(ctx)
-	s := joined(t, url, time.Minute)
+	s := joined(t, url)
 	_, err := s.CopyFrom(ctx, file.Dialect, func(Copied) {})
 	refused(t, err, "a server is running")
 	check(t, s.Leave(ctx, s.node))
