@@ -56,7 +56,7 @@ func (d *dealer) heed() {
 	learnt := d.learnt
 	d.askAll(others, func(theirs []engine.Demand) {
 		d.askAll([]*node{d.node}, func(own []engine.Demand) {
-			if demands := append(theirs, own...); engine.Consistent(d.queue, demands) && d.learnt.Equal(learnt) {
+			if demands := slices.Concat(theirs, own); engine.Consistent(d.queue, demands) && d.learnt.Equal(learnt) {
 				d.grant(append(others, d.node), demands)
 			} else {
 				d.report.Tally["a deal that was given up"]++
