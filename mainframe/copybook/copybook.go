@@ -8,8 +8,6 @@ import (
 	"iter"
 	"os"
 	"slices"
-	"strconv"
-	"strings"
 )
 
 // Limits of a layout.
@@ -37,29 +35,6 @@ type Options struct {
 	DoubleByteN bool
 	// Bits splits the named fields into bit fields, from the highest bit down.
 	Bits map[string][]BitField
-}
-
-// A BitField names some adjacent bits. The name FILLER skips them.
-type BitField struct {
-	Name  string
-	Width int
-}
-
-// ParseBits reads FIELD=NAME:WIDTH,NAME:WIDTH. A name without a width is one bit.
-func ParseBits(text string) (field string, bits []BitField, err error) {
-	field, list, _ := strings.Cut(text, "=")
-	for part := range strings.SplitSeq(list, ",") {
-		name, width, hasWidth := strings.Cut(part, ":")
-		bit := BitField{strings.TrimSpace(name), 1}
-		if hasWidth {
-			bit.Width, err = strconv.Atoi(width)
-		}
-		if err != nil || !isName(token{text: bit.Name}) {
-			return "", nil, fmt.Errorf("--bits %q: write FIELD=NAME:WIDTH,..., as in FLAGS=ACTIVE,FILLER:4,TIER:3", text)
-		}
-		bits = append(bits, bit)
-	}
-	return field, bits, nil
 }
 
 // Kind is how an item's bytes hold its value.
@@ -166,77 +141,6 @@ func (c *Copybook) Size() (size int) {
 		size = max(size, record.Span())
 	}
 	return size
-}
-
-// Find returns the one item with this name. Groups qualify it, as in CUSTOMER.NAME or NAME OF CUSTOMER.
-// Case doesn't matter, and an underscore matches a hyphen. If several items have the name and near is
-// not nil, the one closest to near is taken.
-func (c *Copybook) Find(name string, near *Item) (*Item, error) {
-	path := splitName(name)
-	for ; near != nil; near = near.Parent {
-		if found := named(path, near); len(found) == 1 {
-			return found[0], nil
-		}
-	}
-	switch found := named(path, c.Records...); len(found) {
-	case 0:
-		return nil, fmt.Errorf("the copybook has no item named %s", name)
-	case 1:
-		return found[0], nil
-	default:
-		return nil, fmt.Errorf("%s could be %s (line %d) or %s (line %d): name its group too",
-			name, found[0].Path(), found[0].Pos.Line, found[1].Path(), found[1].Pos.Line)
-	}
-}
-
-func splitName(name string) []string {
-	words := strings.Fields(name)
-	if len(words) < 2 {
-		return strings.Split(strings.TrimSpace(name), ".")
-	}
-	var path []string
-	for i := 0; i < len(words); i += 2 {
-		path = append(path, words[i])
-	}
-	slices.Reverse(path)
-	return path
-}
-
-// named prefers the items whose groups are exactly those of path.
-func named(path []string, roots ...*Item) []*Item {
-	var found, exact []*Item
-	for _, root := range roots {
-		for it := range root.All() {
-			if !it.qualifiedBy(path) {
-				continue
-			}
-			found = append(found, it)
-			if len(path) > 1 && SameName(it.Path(), strings.Join(path, ".")) {
-				exact = append(exact, it)
-			}
-		}
-	}
-	if len(exact) == 1 {
-		return exact
-	}
-	return found
-}
-
-func (it *Item) qualifiedBy(path []string) bool {
-	if it.Name == "" || !SameName(it.Name, path[len(path)-1]) {
-		return false
-	}
-	for ; it != nil && len(path) > 0; it = it.Parent {
-		if SameName(it.Name, path[len(path)-1]) {
-			path = path[:len(path)-1]
-		}
-	}
-	return len(path) == 0
-}
-
-// SameName compares names without regard to case, taking an underscore for a hyphen.
-func SameName(a, b string) bool {
-	return len(a) == len(b) && strings.EqualFold(strings.ReplaceAll(a, "_", "-"), strings.ReplaceAll(b, "_", "-"))
 }
 
 // All yields the item and all below it, in the copybook's order.

@@ -64,8 +64,10 @@ var sourceForms = map[string]string{
 		"D    05 DEBUG PIC X.", "/", "     EJECT", "     05 B PIC S9(5)V99 COM", "-        P-3."),
 	"conditions": "05 A PIC X(3). 88 OK VALUES ARE 'A','B' 'C' THRU \"D\" X'FF' SPACES. 88 NO VALUE'N' FALSE 'Y'." +
 		" 05 B PIC S9(5)V99 COMP-3 VALUE -1.5. 88 LOW VALUE -1 THROUGH +.5.",
-	"DCLGEN": "EXEC SQL DECLARE T TABLE\n( A CHAR(3), B DECIMAL(7, 2) )\nEND-EXEC.\n01 T. 10 A PIC X(3). 10 B PIC S9(5)V9(2) USAGE COMP-3.",
-	"FD":     "FILE SECTION.\nFD IN-FILE RECORDING MODE F.\n01 R. 05 A PIC X(3). 05 B PIC S9(5)V99 COMP-3.",
+	"DCLGEN":                  "EXEC SQL DECLARE T TABLE\n( A CHAR(3), B DECIMAL(7, 2) )\nEND-EXEC.\n01 T. 10 A PIC X(3). 10 B PIC S9(5)V9(2) USAGE COMP-3.",
+	"constant":                "78 MOST VALUE 3.\n01 R. 05 A PIC X(3). 05 B PIC S9(5)V99 COMP-3.",
+	"picture on its own line": cards("000100", "", "     05 A PIC", "*****9", "         **9.", "     05 B PICTURE IS", "     *** note", "         $$$9."),
+	"FD":                      "FILE SECTION.\nFD IN-FILE RECORDING MODE F.\n01 R. 05 A PIC X(3). 05 B PIC S9(5)V99 COMP-3.",
 }
 
 func TestSourceFormsGiveTheSameLayout(t *testing.T) {
@@ -159,6 +161,8 @@ var mistakes = map[string]string{
 	"05 A PIC X VALUE 'B.\n05 C PIC X.":      "1:18: this literal has no closing quote",
 	"       05 A PIC X.\n*NEW*  05 B PIC X.": "2:1: this line is a comment in free format, and an entry in fixed",
 	"05 A PIC +9(7),99.":                     "it may be the decimal point",
+	"05 A PIC X(3)..":                        "two periods",
+	"\xF0\xF5\x40\xC1\x4B":                   "1:1: expected a level number (01 to 49, 66, 77 or 88), found bytes that are not UTF-8",
 	"05 A.":                                  "1:4: A has neither a picture nor items",
 	"05 A PIC X. 10 B PIC X.":                "1:16: B is below A",
 	"55 A PIC X.":                            "1:1: expected a level number",

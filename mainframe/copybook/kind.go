@@ -81,6 +81,8 @@ func (it *Item) classifyByPicture(p picture, opts Options) (err error) {
 		}
 	case p.has("NGU1"), p.has("AX") && p.has("SVP"):
 		return errors.New("it mixes symbols that don't go together")
+	case p.has("AX") && strings.HasSuffix(string(p), "."):
+		return errors.New("the entry ends with two periods, and the first would take a byte")
 	case p.isText():
 		it.Kind, it.Size = Text, len(p.mask())
 	default:

@@ -38,30 +38,6 @@ func (c *Copybook) arrange(opts Options) error {
 	return nil
 }
 
-func (c *Copybook) splitIntoBits(name string, fields []BitField) error {
-	it, err := c.Find(name, nil)
-	if err != nil {
-		return err
-	}
-	left := 8 * it.Size // a group has no size yet, and so no bits
-	for _, field := range fields {
-		child := &Item{Level: it.Level + 1, Pos: it.Pos, Usage: "BIT", Picture: fmt.Sprintf("1(%d)", field.Width)}
-		if !SameName(field.Name, "FILLER") {
-			child.Name = field.Name
-		}
-		if err := child.setBits(field.Width); err != nil {
-			return err
-		}
-		if left -= field.Width; left < 0 {
-			return fmt.Errorf("%s doesn't fit in the %d bits of this field", field.Name, 8*it.Size)
-		}
-		it.adopt(child)
-	}
-	it.clauses.sync = it.alignment() > 1
-	it.Kind = Group
-	return nil
-}
-
 func (it *Item) place(offset int) error {
 	it.Offset = offset
 	if err := it.placeChildren(); err != nil {

@@ -1,6 +1,7 @@
 package copybook
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -97,7 +98,7 @@ func splitLines(text string) (lines [][]char) {
 func (m margins) programText(lines [][]char) (text []char) {
 	var quote rune // of a literal that the last line left open
 	for _, line := range lines {
-		body, continued := m.body(line)
+		body, continued := m.body(line, endsWithPic(text))
 		if len(body) == 0 {
 			continue
 		}
@@ -112,8 +113,28 @@ func (m margins) programText(lines [][]char) (text []char) {
 	return text
 }
 
-func (m margins) body(line []char) (body []char, continued bool) {
-	if startsComment(trimBlanks(line)) && (!m.sequence || !starredEntry(line)) {
+// endsWithPic reports whether a picture must come next.
+func endsWithPic(text []char) bool {
+	words := scan("", text[max(0, len(text)-len(" PICTURE IS")):])
+	if last := len(words) - 1; last > 0 && words[last].is("IS") {
+		words = words[:last]
+	}
+	return len(words) > 0 && words[len(words)-1].is("PIC", "PICTURE")
+}
+
+// editedPicture matches a picture that starts like a comment or a directive, such as **,**9.99.
+var editedPicture = regexp.MustCompile(`(?i)^[$*][$*,.()\dZVB+-]*[9Z)][$*,.9ZV+-]*(CR|DB)?$`)
+
+func startsPicture(text []char) bool {
+	words := scan("", text)
+	return len(words) > 0 && editedPicture.MatchString(words[0].text)
+}
+
+func (m margins) body(line []char, pictureIsDue bool) (body []char, continued bool) {
+	isComment := func(text []char) bool {
+		return startsComment(text) && (!pictureIsDue || int(text[0].column) == indicatorColumn+1 || !startsPicture(text))
+	}
+	if isComment(trimBlanks(line)) && (!m.sequence || !starredEntry(line)) {
 		return nil, false
 	}
 	if m.identification {
@@ -133,7 +154,7 @@ func (m margins) body(line []char) (body []char, continued bool) {
 			return nil, false
 		}
 	}
-	if startsComment(body) {
+	if isComment(body) {
 		return nil, false
 	}
 	return body, false

@@ -3,6 +3,7 @@ package copybook
 import (
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 // A token is a word, a picture, a literal with its quotes, a period or "==".
@@ -135,10 +136,14 @@ func cutSentence(tokens []token) (_ sentence, rest []token) {
 	return sentence{tokens, tokens[len(tokens)-1].pos}, nil
 }
 
-// ignored reports whether s is a heading or a file description, which often come with the records.
+// ignored reports whether s is a heading, a file description or a constant, which often come with the records.
 func (s *sentence) ignored() bool {
 	first := s.tokens[0]
-	return first.is("FD", "SD") || len(s.tokens) == 2 && s.tokens[1].is("SECTION", "DIVISION") && levelOf(first) == 0
+	return first.is("FD", "SD") || s.isConstant() || len(s.tokens) == 2 && s.tokens[1].is("SECTION", "DIVISION") && levelOf(first) == 0
+}
+
+func (s *sentence) isConstant() bool {
+	return len(s.tokens) > 3 && s.tokens[0].is("78") && s.tokens[2].is("VALUE") && !slices.ContainsFunc(s.tokens, func(t token) bool { return t.is("PIC", "PICTURE") })
 }
 
 func (s *sentence) done() bool { return len(s.tokens) == 0 }
@@ -169,6 +174,9 @@ func (s *sentence) accept(words ...string) bool {
 func (s *sentence) expected(what string) error {
 	if s.done() {
 		return s.end.errorf("expected %s before the end of the entry", what)
+	}
+	if strings.ContainsRune(s.peek().text, utf8.RuneError) {
+		return s.peek().pos.errorf("expected %s, found bytes that are not UTF-8: convert the copybook, as with iconv, or transfer it as text", what)
 	}
 	return s.peek().pos.errorf("expected %s, found %.40q", what, s.peek().text)
 }
