@@ -20,7 +20,7 @@ type decodeCopybookFlags struct {
 
 type decodeFramingFlags struct {
 	Recfm         string `placeholder:"F" help:"F, FB, V, VB, VBS, U or lines. By default F, or what a tape's labels say."`
-	RDW           string `name:"rdw" enum:"ibm,be-exclusive,le,le-exclusive" default:"ibm" help:"The form of descriptor words: ${enum}."`
+	RDW           string `name:"rdw" placeholder:"ibm" help:"The form of descriptor words: ibm, be-exclusive, le or le-exclusive. Without --recfm, it implies V."`
 	Lrecl         int    `placeholder:"N" help:"The length of fixed records, if not the layout's."`
 	LengthField   string `placeholder:"FIELD" help:"A field that holds its record's length."`
 	LengthAdjust  int    `placeholder:"N" help:"Add this to the length field."`
@@ -31,7 +31,7 @@ type decodeFramingFlags struct {
 	SkipFirst     int    `placeholder:"RECORDS" help:"Pass over header records."`
 	SkipLast      int    `placeholder:"RECORDS" help:"Pass over trailer records."`
 	Dataset       string `placeholder:"NUMBER|NAME" help:"The data set on a tape. By default, the only one that fits the layout."`
-	Plain         bool   `help:"Read the data as it is, even if it starts like gzip or a tape image."`
+	Plain         bool   `help:"Read the data as it is, even if it starts like gzip, a tape image or, under --recfm V, blocks."`
 }
 
 type decodeValueFlags struct {
@@ -89,6 +89,8 @@ func (f decodeFramingFlags) options() (opts dataset.Options, err error) {
 	}
 	if f.Recfm != "" {
 		opts.Format, err = dataset.ParseFormat(f.Recfm)
+	} else if f.RDW != "" {
+		opts.Format = dataset.V
 	}
 	return opts, err
 }

@@ -109,6 +109,8 @@ func TestDecodeMessagesAndStatus(t *testing.T) {
 		{"orders.dat", 2, "--copybook"},
 		{"--copybook orders.cpy", 2, "name a data file"},
 		{"--copybook orders.cpy --codepage 38 orders.dat", 2, "unknown code page"},
+		{"--copybook orders.cpy --rdw be orders.dat", 2, "unknown --rdw"},
+		{"--copybook orders.cpy --rdw ibm orders.dat", 1, "which --recfm V would read as data"},
 		{"--copybook orders.cpy --recfm X orders.dat", 2, "unknown record format"},
 		{"--copybook orders.cpy --view PARTY orders.dat", 2, "VIEW:FIELD=VALUE"},
 	} {

@@ -92,7 +92,7 @@ func (s *sample) isASCII() bool {
 }
 
 // checkFixed refuses a file that fixed records don't divide. If no format was asked for, it also refuses
-// one that plainly has descriptor words or is ASCII, since its size may fit by chance and text is never invalid.
+// one that plainly has descriptor words or lines, or is ASCII, since its size may fit by chance and text is never invalid.
 func (s *sample) checkFixed() error {
 	length := int64(s.opts.RecordLength)
 	if s.size >= 0 && s.size%length != 0 {
@@ -102,8 +102,23 @@ func (s *sample) checkFixed() error {
 	if s.opts.Format != "" {
 		return nil
 	}
-	if t, ok := s.described(); ok && !s.alignedWithFixed(t) && (s.whole || t.records > 2) || s.isASCII() && s.shape.EBCDIC {
+	if t, ok := s.described(); ok && !s.alignedWithFixed(t) && (s.whole || t.records > 2) || s.isASCII() && (s.shape.EBCDIC || s.hasStrayLineEnds()) {
 		return fmt.Errorf("the data doesn't look like what the options describe\nhint: %s; an explicit --recfm F reads it as it is", s.advice())
+	}
+	return nil
+}
+
+// hasStrayLineEnds is false if the layout has a place for the line end, as its last byte.
+func (s *sample) hasStrayLineEnds() bool {
+	end := bytes.IndexByte(s.data, '\n')
+	return end >= 0 && (end+1)%s.opts.RecordLength != 0
+}
+
+// checkUnblocked refuses blocks that were asked for as records. A layout with a long FILLER would accept
+// each as one record, and the others in it would be lost.
+func (s *sample) checkUnblocked() error {
+	if t := s.try(VBS, s.opts.RDW); t.framed && t.records != s.try(V, s.opts.RDW).records {
+		return fmt.Errorf("the file has blocks with descriptor words inside them, which --recfm V would read as data\nhint: %s; --plain reads it as it is", s.advice())
 	}
 	return nil
 }

@@ -54,7 +54,7 @@ type Options struct {
 	SkipFirst, SkipLast int
 	// DataSet is the number or name of a data set on a tape. It may be empty if only one fits the layout.
 	DataSet string
-	// Plain reads a file as it is, even if it starts like gzip or a tape image.
+	// Plain reads a file as it is, even if it starts like gzip, a tape image, or blocks where V was asked for.
 	Plain bool
 }
 
@@ -73,6 +73,9 @@ func (o Options) Validate() error {
 	}
 	return nil
 }
+
+// longest is the length of a record that has the whole layout, with its header and trailer.
+func (o Options) longest(shape Shape) int { return o.RecordHeader + shape.Size + o.RecordTrailer }
 
 // A Shape is what the framing needs to know of the records' layout.
 type Shape struct {

@@ -78,6 +78,8 @@ var framings = []struct {
 	{options{Format: dataset.V, RDW: dataset.LE}, "\x00\x00\x06\x00ab\x06\x00\x00\x00cd", "1@4:ab 2@10:cd"},
 	{options{Format: dataset.V, RDW: dataset.LEExclusive}, "\x00\x00\x02\x00ab", "1@4:ab"},
 	{options{Format: dataset.VB}, blocked + "\x80\x00\x00\x11" + bare, "1@8:ab 2@14:cde 3@25:ab 4@31:cde"},
+	{options{Format: dataset.V, Plain: true}, blocked, "1@4:" + bare},
+	{options{Format: dataset.V}, "\x00\x0A\x00\x00" + bare[:6], "1@4:" + bare[:6]}, // a segment that starts with its own length
 	{options{Format: dataset.VBS}, spanned, "1@8:abc 2@31:d"},
 	{options{Format: dataset.Lines}, "\uFEFFab\r\n\r\nabcd\nx", "1@0:ab   2@9:abcd 3@14:x   "},
 	{options{Format: dataset.V}, zipped(unlabelled), "1@8:ab 2@14:cde"},
@@ -116,6 +118,9 @@ func TestErrorsSayWhatWouldFit(t *testing.T) {
 		{options{DataSet: "2"}, unlabelled, "0 data sets match --dataset 2"},
 		{options{Format: dataset.V}, string(damaged), "checksum"},
 		{options{Format: dataset.V}, "abcdefgh", "hint: the file's size fits --recfm F"},
+		{options{Format: dataset.V}, blocked, "read as data\nhint: the file reads as --recfm VB;"},
+		{options{Format: dataset.V}, spanned, "read as data\nhint: the file reads as --recfm VBS;"},
+		{options{}, strings.Repeat("abcd\n", 16), "try --recfm lines"},
 		{options{Format: dataset.V}, "abcdefg", "SITE RDW"},
 		{options{Format: dataset.V}, "\x00\x06\x00\x00abcdef", "hint: the file reads as --recfm V --rdw be-exclusive"},
 		{options{Format: dataset.V}, bare[:12], "record 2: the data ends after 2 of the 3 bytes"},

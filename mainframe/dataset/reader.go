@@ -169,10 +169,13 @@ func (r *Reader) openStream(f *file) error {
 	} else if f.size >= 0 {
 		r.sample.size = f.size - int64(r.opts.FileHeader+r.opts.FileTrailer)
 	}
-	if r.Variable() {
-		return nil
+	switch {
+	case !r.Variable():
+		return r.sample.checkFixed()
+	case r.opts.Format == V && !r.opts.Plain:
+		return r.sample.checkUnblocked()
 	}
-	return r.sample.checkFixed()
+	return nil
 }
 
 func (r *Reader) openTape(first *file) error {

@@ -109,7 +109,7 @@ func isNamed(set tape.DataSet, name string) bool {
 
 func fits(set tape.DataSet, opts Options, shape Shape) bool {
 	labelled, err := ParseFormat(set.Format)
-	size := cmp.Or(opts.RecordLength, opts.RecordHeader+shape.Size+opts.RecordTrailer)
+	size := cmp.Or(opts.RecordLength, opts.longest(shape))
 	switch {
 	case err != nil:
 		return true
