@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"math/bits"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -18,10 +19,17 @@ type charset struct {
 	complete    bool // every byte is a character
 	// plain has the ASCII character of each byte that JSON needn't escape, and notPlain for the rest.
 	plain [256]byte
+	// escaped has each byte as JSON writes it. It is empty for a byte that is no character by itself.
+	escaped [256]shortText
 	// narrow has what each byte means in a display number.
 	narrow [256]byte
 	// punches has the digit of each byte that can carry a sign, with punchNegative, and 0 for the rest.
 	punches [256]byte
+}
+
+type shortText struct {
+	text   [7]byte
+	length uint8
 }
 
 const notPlain, punchNegative = 0x80, 0x80
@@ -45,6 +53,9 @@ func newCharset(page *codepage.Page, decimalComma bool) *charset {
 		c.complete = c.complete && char != utf8.RuneError && !page.DoubleByte()
 		if ' ' <= char && char < utf8.RuneSelf && char != '"' && char != '\\' {
 			c.plain[b] = byte(char)
+		}
+		if e := &c.escaped[b]; char != utf8.RuneError && !page.DoubleByte() {
+			e.length = uint8(copy(e.text[:], appendEscaped(nil, []byte(string(char)))))
 		}
 	}
 	if !page.EBCDIC() {
@@ -122,4 +133,20 @@ func (c *charset) translate(out, data []byte) bool {
 			return seen&(notPlain*0x0101010101010101) == 0
 		}
 	}
+}
+
+// escape appends data as the inside of a JSON string, if each of its bytes is a character.
+func (c *charset) escape(dst, data []byte) (_ []byte, ok bool) {
+	const room = len(shortText{}.text)
+	n := len(dst)
+	dst = slices.Grow(dst, room*len(data))
+	for _, b := range data {
+		e := &c.escaped[b]
+		if e.length == 0 {
+			return dst, false
+		}
+		*(*[room]byte)(dst[n : n+room]) = e.text
+		n += int(e.length)
+	}
+	return dst[:n], true
 }

@@ -44,6 +44,10 @@ func (f *Field) readEdited(n *number, data []byte) error {
 		}
 		text, mask = text[:cut], mask[:cut]
 	}
+	if isProtectedZero(text, mask) {
+		n.digits[0], n.length = '0', 1
+		return nil
+	}
 	if at := punchPosition(f.Item); at >= 0 {
 		if punch := asciiPunches[text[at]]; punch != 0 {
 			text[at], n.negative = punch&^punchNegative, punch&punchNegative != 0
@@ -56,6 +60,16 @@ func (f *Field) readEdited(n *number, data []byte) error {
 		}
 	}
 	return nil
+}
+
+// isProtectedZero is true of the likes of ***.**, which is how a picture without a 9 prints zero.
+func isProtectedZero(text []byte, mask string) bool {
+	for i, c := range text {
+		if (c == '.') != (mask[i] == '.') || c != '.' && c != '*' && (c != '$' || mask[i] != '$') {
+			return false
+		}
+	}
+	return strings.Contains(mask, "*") && !strings.Contains(mask, "9")
 }
 
 func hasCreditSign(mask string) bool {
@@ -104,8 +118,10 @@ func (u *unediting) read(i int, c byte) bool {
 	switch {
 	case symbol == '+' || symbol == '-' || symbol == '$':
 		return u.readFill(c)
+	case symbol == '.':
+		u.started = true
+		return c == '.'
 	case c == symbol && c != 'B', symbol == 'B' && c == ' ':
-		u.started = u.started || c == '.'
 		return true
 	}
 	return !u.started && u.readFill(c)

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/segno-flow/segno/mainframe/copybook"
 )
@@ -103,8 +104,9 @@ func (r *Record) invalid() *InvalidError {
 	if f.area != nil {
 		e.Reason = fmt.Sprintf("none of the views of %s fits; in the closest, %s", f.area, e.Reason)
 	}
-	if e.Hint == "" && r.layout.hasCounts && !r.shrink {
-		e.Hint = "tables were read with room for every entry; if they take only what they use, try --tables shrink or --tables padded"
+	if r.layout.hasCounts && !r.shrink { // misplaced tables make any field look wrong
+		const tables = "tables were read with room for every entry; if they take only what they use, try --tables shrink or --tables padded"
+		e.Hint = strings.TrimSuffix(tables+"\nhint: "+e.Hint, "\nhint: ")
 	}
 	return e
 }
@@ -147,48 +149,4 @@ func (f *Field) hintFor(data []byte) string {
 		return "these look like EBCDIC digits: try --codepage 037"
 	}
 	return ""
-}
-
-// Check returns an error for each invalid value of the loaded record.
-func (r *Record) Check() (problems []*InvalidError) {
-	if r.checkMembers(r.layout.root, 0, 0, r.cells[0].count) {
-		return nil
-	}
-	for v := range r.Root().All() {
-		if !r.checkValue(v.field, v.index) {
-			problems = append(problems, r.invalid())
-		}
-	}
-	return problems
-}
-
-func (r *Record) checkMembers(group *Field, index, from, to int32) bool {
-	for slot := from; slot < to; slot++ {
-		f, member := group.Members[slot], r.cells[index].first+slot
-		first, count := member, int32(1)
-		if f.table {
-			first, count = r.cells[member].first, r.cells[member].count
-		}
-		for entry := first; entry < first+count; entry++ {
-			if f.kind != copybook.Group && !r.checkValue(f, entry) ||
-				f.kind == copybook.Group && !r.checkMembers(f, entry, 0, r.cells[entry].count) {
-				return false
-			}
-		}
-	}
-	return true
-}
-
-func (r *Record) checkValue(f *Field, index int32) bool {
-	c := &r.cells[index]
-	if c.state != present || f.kind == copybook.Text && r.layout.chars.complete {
-		return true
-	}
-	var cause error
-	r.scratch, cause = f.appendText(r.scratch[:0], r.bytesAt(c), int(c.bit))
-	return cause == nil || r.failAt(f, index, cause)
-}
-
-func (r *Record) failAt(f *Field, index int32, cause error) bool {
-	return r.fail(failure{field: f, cell: index, offset: int(r.cells[index].offset), cause: cause})
 }

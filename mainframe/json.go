@@ -1,7 +1,6 @@
 package mainframe
 
 import (
-	"encoding/binary"
 	"slices"
 
 	"github.com/segno-flow/segno/mainframe/copybook"
@@ -10,15 +9,30 @@ import (
 // A jsonKey is `,"NAME":`.
 type jsonKey struct {
 	text []byte
-	head [keyRoom]byte // copying a fixed size needs no call
+	head keyHead
 }
 
 const keyRoom = 48
 
+// A keyHead is the start of a key, in pieces that are copied without a call.
+type keyHead [keyRoom / 16][16]byte
+
 func newJSONKey(name string) jsonKey {
-	key := jsonKey{text: append(appendEscaped([]byte(`,"`), []byte(name)), `":`...)}
-	copy(key.head[:], key.text)
-	return key
+	text := append(appendEscaped([]byte(`,"`), []byte(name)), `":`...)
+	return jsonKey{text, newKeyHead(text)}
+}
+
+func newKeyHead(text []byte) (head keyHead) {
+	for i := range min(len(text), keyRoom) {
+		head[i/16][i%16] = text[i]
+	}
+	return head
+}
+
+func (h *keyHead) put(out *[keyRoom]byte) {
+	*(*[16]byte)(out[0:]) = h[0]
+	*(*[16]byte)(out[16:]) = h[1]
+	*(*[16]byte)(out[32:]) = h[2]
 }
 
 // AppendJSON appends the record as one JSON object. A view that the record's type doesn't choose is left
@@ -37,9 +51,9 @@ func (r *Record) appendGroup(dst []byte, group *Field, index int32) (_ []byte, o
 	cells := r.cells[first:][:len(group.Members)]
 	for i := 0; i < len(cells); i++ {
 		f, c := group.Members[i], &cells[i]
-		if f.packed.usable {
+		if f.run != nil && c.state == present {
 			var done int
-			if dst, done = appendPackedRun(dst, r.raw.Data, group.Members[i:], cells[i:]); done > 0 {
+			if dst, done = f.run.append(dst, r.raw.Data, int(c.offset)-f.Item.Offset); done > 0 {
 				i += done - 1
 				continue
 			}
@@ -48,7 +62,7 @@ func (r *Record) appendGroup(dst []byte, group *Field, index int32) (_ []byte, o
 			continue
 		}
 		if n := len(dst); len(f.key.text) <= keyRoom && n+keyRoom <= cap(dst) {
-			*(*[keyRoom]byte)(dst[n : n+keyRoom]) = f.key.head
+			f.key.head.put((*[keyRoom]byte)(dst[n : n+keyRoom]))
 			dst = dst[:n+len(f.key.text)]
 		} else {
 			dst = append(dst, f.key.text...)
@@ -65,30 +79,17 @@ func (r *Record) appendGroup(dst []byte, group *Field, index int32) (_ []byte, o
 	return enclose(dst, start, '{', '}'), true
 }
 
-// appendPackedRun writes members for as long as they are valid short packed numbers and dst has room.
-func appendPackedRun(dst, data []byte, members []*Field, cells []cell) (_ []byte, done int) {
-	const room = keyRoom + packedRoom
-	for i, f := range members {
-		c, n, keyLength := &cells[i], len(dst), uint(len(f.key.text))
-		end := int(c.offset + c.count)
-		if !f.packed.usable || f.table || c.state != present || end < 8 || n+room > cap(dst) || keyLength > keyRoom {
-			return dst, i
-		}
-		out := (*[room]byte)(dst[n : n+room])
-		*(*[keyRoom]byte)(out[:]) = f.key.head
-		word := binary.BigEndian.Uint64(data[end-8:end]) & f.packed.field
-		length := f.packed.put((*[packedRoom]byte)(out[keyLength:]), word)
-		if length == 0 {
-			return dst, i
-		}
-		dst = dst[:n+int(keyLength)+length]
-	}
-	return dst, len(members)
-}
-
 func (r *Record) appendTable(dst []byte, f *Field, table *cell) (_ []byte, ok bool) {
 	start := len(dst)
-	for entry := table.first; entry < table.first+table.count; entry++ {
+	for entry, end := table.first, table.first+table.count; entry < end; entry++ {
+		if f.entryRun != nil {
+			var done int
+			run := f.entryRun[:min(len(f.entryRun), int(end-entry))]
+			if dst, done = run.append(dst, r.raw.Data, int(r.cells[entry].offset)-f.Item.Offset); done > 0 {
+				entry += int32(done) - 1
+				continue
+			}
+		}
 		if dst, ok = r.appendValue(append(dst, ','), f, &r.cells[entry], entry); !ok {
 			return dst, false
 		}
@@ -113,7 +114,11 @@ func (r *Record) appendValue(dst []byte, f *Field, c *cell, index int32) (_ []by
 			return out, true
 		}
 	case f.kind == copybook.Text:
-		if out, ok := f.appendPlain(append(dst, '"'), r.bytesAt(c)); ok {
+		out, ok := f.appendPlain(append(dst, '"'), r.bytesAt(c))
+		if start := len(dst) + 1; !ok {
+			out, ok = f.layout.chars.escape(out[:start], r.bytesAt(c)[:len(out)-start])
+		}
+		if ok {
 			return append(out, '"'), true
 		}
 	case f.kind == copybook.Group:

@@ -35,15 +35,18 @@ type Field struct {
 	Parent  *Field
 	Members []*Field
 
-	layout *Layout
-	slot   int32 // among the parent's members
-	probe  int   // in Layout.probes, or -1
-	kind   copybook.Kind
-	size   int
-	table  bool
-	little bool
-	packed shortPacked
-	key    jsonKey
+	layout   *Layout
+	slot     int32 // among the parent's members
+	probe    int   // in Layout.probes, or -1
+	kind     copybook.Kind
+	size     int
+	table    bool
+	little   bool
+	fallible bool
+	packed   shortPacked
+	key      jsonKey
+
+	run, entryRun packedRun // that starts with this field, and of this table's entries
 }
 
 // A node is an item as it is stored, or an area: the bytes that several views describe.
@@ -88,6 +91,7 @@ func NewLayout(book *copybook.Copybook, opts Options) (*Layout, error) {
 		return nil, errorAt(top, "a record could have more than %d values", maxValues)
 	}
 	l.root.nameMembers()
+	l.storage.linkPackedRuns()
 	if err := l.linkCounters(l.storage); err != nil {
 		return nil, err
 	}
@@ -185,6 +189,7 @@ func (l *Layout) newField(it *copybook.Item, owner *Field) *Field {
 		kind: it.Kind, size: it.Size, table: it.Occurs != nil, little: it.Usage == "COMP-9" || native && l.opts.LittleEndian,
 	}
 	f.packed = f.newShortPacked()
+	f.markFallible()
 	owner.Members, l.fields[it] = append(owner.Members, f), f
 	return f
 }

@@ -1,7 +1,6 @@
 package mainframe
 
 import (
-	"encoding/binary"
 	"math/bits"
 	"slices"
 
@@ -12,32 +11,61 @@ import (
 // digits at once in one word, with no branch that depends on the value.
 type shortPacked struct {
 	usable bool
-	scale  uint8  // digits after the point
-	signs  uint16 // a bit for each valid sign
-	field  uint64 // the bytes of a word that the field fills
-	excess uint64 // the half-bytes beyond the picture
-	whole  uint64 // the half-bytes before the point; none if there is no point
-	units  uint64 // a bit of the digit that is written even if it is a leading zero
+	long   bool      // it can have more than halvesPut characters
+	scale  uint8     // digits after the point
+	signs  [16]uint8 // what each last half-byte means
+	field  uint64    // the bytes of a word that the field fills
+	excess uint64    // the half-bytes beyond the picture
+	whole  uint64    // the half-bytes before the point; none if there is no point
+	point  uint64    // the half-byte that stands for the point, in its place
+	units  uint64    // a bit of the digit that is written even if it is a leading zero
 }
 
-// packedRoom holds a sign and sixteen characters, rounded up so that masking an index proves it in range.
-const packedRoom = 32
+const signPlus, signMinus, signInvalid = 0, 1, 2
+
+const (
+	pointHalf  = 0xA
+	halvesPut  = 12 // at a time
+	packedRoom = 2*halvesPut + 1
+)
+
+// halvesText has the characters of any three half-bytes. A table for four would not stay in the cache.
+var halvesText = func() (table [1 << 12][4]byte) {
+	chars := [16]byte{'0', '1', '2', '3', '4', '5', '6', '7', '8', '9', pointHalf: '.'}
+	for i := range table {
+		table[i] = [4]byte{chars[i>>8], chars[i>>4&0xF], chars[i&0xF]}
+	}
+	return table
+}()
 
 func (f *Field) newShortPacked() shortPacked {
-	const allSigns, mostScale = 0xFC00, 14
+	const mostScale = 14
 	it := f.Item
-	if f.kind != copybook.Packed || f.size > 8 || it.Scale < 0 || it.Scale > mostScale || it.Usage == "COMP-6" || len(f.layout.opts.NullFill) > 0 {
+	if f.kind != copybook.Packed || f.size > 8 || it.Scale < 0 || it.Scale > mostScale || it.Usage == "COMP-6" || f.nullFillIsNumber() {
 		return shortPacked{}
 	}
-	p := shortPacked{usable: true, scale: uint8(it.Scale), signs: allSigns, units: 1}
+	p := shortPacked{usable: true, scale: uint8(it.Scale), units: 1}
 	p.field, p.excess = ^uint64(0)>>(64-8*f.size), ^uint64(0)<<(4*it.Digits)
 	if it.Scale > 0 {
-		p.whole, p.units = ^uint64(0)<<(4*it.Scale), 1<<(4*it.Scale+4)
+		p.whole, p.point, p.units = ^uint64(0)<<(4*it.Scale), pointHalf<<(4*it.Scale), 1<<(4*it.Scale+4)
 	}
-	if !it.Signed {
-		p.signs &^= negativeSigns
+	p.long = max(it.Digits, it.Scale+1)+min(it.Scale, 1) > halvesPut
+	for sign := range p.signs {
+		switch negative := negativeSigns>>sign&1 != 0; {
+		case sign <= 9, negative && !it.Signed:
+			p.signs[sign] = signInvalid
+		case negative:
+			p.signs[sign] = signMinus
+		default:
+			p.signs[sign] = signPlus
+		}
 	}
 	return p
+}
+
+// nullFillIsNumber is true if a byte that means null could also be a digit and a sign.
+func (f *Field) nullFillIsNumber() bool {
+	return slices.ContainsFunc(f.layout.opts.NullFill, func(fill byte) bool { return fill>>4 <= 9 && fill&0xF > 9 })
 }
 
 func bigEndian(data []byte) (word uint64) {
@@ -50,7 +78,12 @@ func bigEndian(data []byte) (word uint64) {
 func (p *shortPacked) valid(word uint64) bool {
 	digits := word >> 4
 	aboveNine := digits & (digits<<1 | digits<<2) & 0x8888888888888888
-	return p.signs>>(word&0xF)&1 != 0 && aboveNine|digits&p.excess == 0
+	return aboveNine|digits&p.excess|uint64(p.signs[word&0xF]&signInvalid) == 0
+}
+
+// minus is 1 for a valid number below zero, and otherwise 0.
+func (p *shortPacked) minus(word uint64) uint64 {
+	return uint64(p.signs[word&0xF]) & (-(word >> 4) >> 63)
 }
 
 // decimal joins neighbouring digits into pairs, the pairs into fours, and so on.
@@ -61,39 +94,36 @@ func (p *shortPacked) decimal(data []byte) (_ Decimal, ok bool) {
 	x -= (x >> 8 & 0x00FF00FF00FF00FF) * (1<<8 - 100)
 	x -= (x >> 16 & 0x0000FFFF0000FFFF) * (1<<16 - 10_000)
 	x -= (x >> 32) * (1<<32 - 100_000_000)
-	return Decimal{uint128{0, x}, int32(p.scale), uint64(negativeSigns)>>(word&0xF)&(-x>>63) != 0}, p.valid(word)
+	return Decimal{uint128{0, x}, int32(p.scale), p.minus(word) != 0}, p.valid(word)
 }
 
 func (p *shortPacked) append(dst, data []byte) (_ []byte, ok bool) {
-	start := len(dst)
-	dst = slices.Grow(dst, packedRoom)
-	n := p.put((*[packedRoom]byte)(dst[start:start+packedRoom]), bigEndian(data))
-	return dst[:start+n], n > 0
-}
-
-// put returns the number of characters, or 0 if word is not a valid number.
-func (p *shortPacked) put(out *[packedRoom]byte, word uint64) int {
+	word := bigEndian(data)
 	if !p.valid(word) {
-		return 0
+		return dst, false
 	}
-	sign, digits := word&0xF, word>>4
-	out[0] = '-'
-	minus := uint64(negativeSigns) >> sign & (-digits >> 63)
-
-	digits += (digits & p.whole) * 15 // moves the whole part up by a half-byte, to make room for the point
-	length := uint64(bits.Len64(digits|p.units)+3) / 4
-	digits <<= -(4 * length) & 63
-	binary.BigEndian.PutUint64(out[minus:], spread(digits>>32))
-	binary.BigEndian.PutUint64(out[minus+8:], spread(digits&0xFFFFFFFF))
-	if length += minus; p.scale > 0 {
-		out[(length-uint64(p.scale)-1)%packedRoom] = '.'
+	at := len(dst) + int(p.minus(word))
+	dst = append(slices.Grow(dst, 1+packedRoom), '-')
+	halves, length := p.align(word)
+	out := dst[at : at+packedRoom]
+	if putHalves((*[halvesPut + 1]byte)(out), halves); p.long {
+		putHalves((*[halvesPut + 1]byte)(out[halvesPut:]), halves<<(4*halvesPut))
 	}
-	return int(length)
+	return dst[:at+length], true
 }
 
-// spread turns eight half-bytes into eight ASCII digits.
-func spread(x uint64) uint64 {
-	x = (x | x<<16) & 0x0000FFFF0000FFFF
-	x = (x | x<<8) & 0x00FF00FF00FF00FF
-	return (x|x<<4)&0x0F0F0F0F0F0F0F0F | 0x3030303030303030
+// align returns a half-byte for each character of a valid number but its sign, from the top of the word.
+func (p *shortPacked) align(word uint64) (halves uint64, length int) {
+	halves = word >> 4
+	halves += (halves&p.whole)*15 + p.point // moves the whole part up by a half-byte, to make room for the point
+	zeros := uint(bits.LeadingZeros64(halves|p.units)) & 60
+	return halves << zeros, int(64-zeros) >> 2
+}
+
+// putHalves writes the characters of the top halvesPut half-bytes, and a byte more.
+func putHalves(out *[halvesPut + 1]byte, halves uint64) {
+	*(*[4]byte)(out[0:]) = halvesText[halves>>52]
+	*(*[4]byte)(out[3:]) = halvesText[halves>>40&0xFFF]
+	*(*[4]byte)(out[6:]) = halvesText[halves>>28&0xFFF]
+	*(*[4]byte)(out[9:]) = halvesText[halves>>16&0xFFF]
 }

@@ -75,6 +75,7 @@ func TestViewsWithoutARecordType(t *testing.T) {
 		"'S'123C", `{"KIND":"S","SUM":{"TOTAL":123},"PAIR":null}`, "'S'123C40", `{"KIND":"S","SUM":{"TOTAL":123},"PAIR":null}`,
 		"'S'123CC1", "unexplained")
 	checkRecords(t, "05 A PIC 9. 05 FILLER REDEFINES A PIC X.", mainframe.Options{}, "'x'", "field A")
+	checkRecords(t, "05 G. 10 FILLER PIC XXX. 05 A REDEFINES G PIC X.", mainframe.Options{Framing: variable}, "'a??'", `{"A":"a"}`, "'a???'", "unexplained")
 }
 
 func TestRecordTypesChooseViews(t *testing.T) {

@@ -46,6 +46,7 @@ func (f *Field) appendText(dst, data []byte, bit int) ([]byte, error) {
 }
 
 // appendPlain is the fast way for text that is all printable ASCII, and needs no escapes in JSON.
+// It appends a byte for each of data's but the padding, even if they are not all plain.
 func (f *Field) appendPlain(dst, data []byte) (_ []byte, ok bool) {
 	chars := f.layout.chars
 	if !f.layout.opts.KeepPadding {

@@ -2,6 +2,7 @@ package mainframe_test
 
 import (
 	"encoding/hex"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"math/big"
@@ -107,12 +108,12 @@ func TestPackedNumbers(t *testing.T) {
 		{"PIC SVPP9(5) COMP-3", "06547C", "0.0006547"}, {"PIC S9(7)PPPV COMP-3", "1234567D", "-1234567000"},
 		{"PIC S9V99 COMP-3", "000D", "0.00"}, {"PIC S9V99 COMP-3", "005B", "-0.05"}, {"PIC S9V99 COMP-3", "4040", "null"},
 		{"PIC S999 COMP-3", "0000", invalid}, {"PIC S999 COMP-3", "1A3C", invalid}, {"PIC 999 COMP-3", "123D", invalid},
-		{"PIC 999 COMP-3", "123C", "123"}, {"PIC S99 COMP-3", "123C", invalid}, {"PIC 9(4) COMP-6", "4040", "4040"},
+		{"PIC 999 COMP-3", "123C", "123"}, {"PIC 999 COMP-3", "123E", "123"}, {"PIC S99 COMP-3", "123C", invalid}, {"PIC 9(4) COMP-6", "4040", "4040"},
 		{"PIC S9(37)V9 COMP-3", "012345678901234567890123456789012345678D", "-1234567890123456789012345678901234567.8"},
 	})
 }
 
-// A null fill turns the fast path for packed numbers off, which leaves the plain one to compare with.
+// A null fill that could be a number turns the fast path for packed numbers off, which leaves the plain one to compare with.
 func TestFastPackedAgreesWithPlain(t *testing.T) {
 	bothWays := func(record *mainframe.Record, data []byte) string {
 		line := decode(record, data)
@@ -125,9 +126,9 @@ func TestFastPackedAgreesWithPlain(t *testing.T) {
 			picture := []string{"", "S"}[random.IntN(2)] + strings.Repeat("9", digits-scale) + "V" + strings.Repeat("9", scale)
 			text := fmt.Sprintf("05 FILLER PIC X(%d). 05 F PIC %s COMP-3.", 1+random.IntN(9), picture)
 			layout := newLayout(t, text, mainframe.Options{})
-			fast, plain := layout.NewRecord(), newLayout(t, text, mainframe.Options{NullFill: []byte{0xEE}}).NewRecord()
+			fast, plain := layout.NewRecord(), newLayout(t, text, mainframe.Options{NullFill: []byte{0x9E}}).NewRecord()
 			for range 200 {
-				halves := []byte(strings.Repeat("0", 2*layout.Size()-1) + string("CDFABE3"[random.IntN(7)]))
+				halves := []byte(strings.Repeat("0", 2*layout.Size()-1) + string("CDFAB3"[random.IntN(6)]))
 				for i := random.IntN(len(halves)); i < len(halves)-1; i++ {
 					halves[i] = "01234567890123456789012345678901234567890123456789AF"[random.IntN(52)]
 				}
@@ -136,6 +137,41 @@ func TestFastPackedAgreesWithPlain(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+// Runs meet blanks, invalid numbers, views, tables that shrink, and the end of a short record.
+func TestPackedRunsAgreeWithPlain(t *testing.T) {
+	const text = `05 A PIC S9V99 COMP-3. 05 N PIC 999 COMP-3. 05 G COMP-3. 10 T PIC S99V9 OCCURS 0 TO 150 DEPENDING N.
+		10 B PIC S999. 10 C PIC S999. 10 D REDEFINES C PIC 999. 10 E PIC SV999. 10 PIC 999. 10 F PIC S999.
+		10 A-NAME-THAT-IS-FAR-TOO-LONG-FOR-THE-ROOM-OF-A-KEY PIC S999. 10 H OCCURS 2. 15 I PIC S999. 15 J PIC S999.`
+	opts := mainframe.Options{Framing: variable, AllowShort: true}
+	fast := newLayout(t, text, opts).NewRecord()
+	opts.NullFill = []byte{0x9E}
+	plain, random, valid := newLayout(t, text, opts).NewRecord(), rand.New(rand.NewPCG(1, 1)), 0
+	for range 500 {
+		entries := random.IntN(151)
+		halves := fmt.Sprintf("120D%03dF", entries)
+		for range entries + 10 - random.IntN(4) {
+			switch n := random.IntN(1000); {
+			case n == 0:
+				halves += "1A2C"
+			case n < 30:
+				halves += "4040"
+			default:
+				halves += fmt.Sprintf("%03d%c", n%(1<<random.IntN(11)), "CD"[random.IntN(2)])
+			}
+		}
+		got, want := decode(fast, bytesOf(halves)), decode(plain, bytesOf(halves))
+		if got != want {
+			t.Fatalf("%s\ngot  %s\nwant %s", halves, got, want)
+		}
+		if got[0] == '{' {
+			valid++
+		}
+	}
+	if valid < 400 {
+		t.Errorf("only %d records were valid", valid)
 	}
 }
 
@@ -176,6 +212,8 @@ func TestEditedNumbers(t *testing.T) {
 		{"PIC ---9", "'  -7'", "-7"}, {"PIC ZZ9-", "' 12-'", "-12"}, {"PIC ZZ.ZZ", "'  .05'", "0.05"}, {"PIC ZZZ", "'   '", "null"},
 		{"PIC 99/99", "'12/31'", "1231"}, {"PIC +9(3)V99", "'-12345'", "-123.45"}, {"PIC S99.9", "'12.L'", "-12.3"},
 		{"PIC 9(5).99", "'7.5     '", "7.50"}, {"PIC 9(5).99", "'75      '", invalid}, {"PIC 9(5).99", "'1.234   '", invalid},
+		{"PIC $**,***.**", "'*******.**'", "0.00"}, {"PIC $**.**CR", "'$**.****'", "0.00"}, {"PIC **9.99", "'***.**'", invalid},
+		{"PIC ZZZZ.ZZ", "'     12'", invalid}, {"PIC ZZZZ.ZZ", "'       '", "null"}, {"PIC ***.**", "'***.5*'", invalid},
 		{"PIC ZZ9", "'1 2'", invalid}, {"PIC ZZ9", "'12 '", invalid}, {"PIC ZZ9", "' -2'", invalid}, {"PIC --9", "'--2'", invalid},
 		{"PIC ZZ9.99", "' -1.00'", invalid}, {"PIC 999-99", "'123-45'", `"123-45"`}, {"PIC +9.9E+99", "'+1.5E-03'", `"+1.5E-03"`},
 	})
@@ -254,6 +292,22 @@ func TestDecimalsAgreeWithBigRat(t *testing.T) {
 	for _, text := range []string{"", "-", "1e3", "1.2.3", "1 2", "--1", strings.Repeat("1", 39)} {
 		if d, err := mainframe.ParseDecimal(text); err == nil {
 			t.Errorf("%q is read as %s", text, d)
+		}
+	}
+}
+
+// JSON has a table of its own for single bytes, which must say what the code page does.
+func TestJSONAgreesWithTextOnEveryByte(t *testing.T) {
+	for _, page := range codepage.Names() {
+		record := newLayout(t, "05 F PIC X(3).", mainframe.Options{CodePage: page}).NewRecord()
+		for b := range 256 {
+			line := decode(record, []byte{0, byte(b), byte(b)})
+			var got struct{ F string }
+			errJSON := json.Unmarshal([]byte(line), &got)
+			want, err := record.Root().Member(0).AppendText(nil)
+			if (err == nil) != (errJSON == nil) || got.F != string(want) {
+				t.Errorf("%s: %02X gives %s, but as text %q, %v", page, b, line, want, err)
+			}
 		}
 	}
 }

@@ -125,7 +125,8 @@ func (r *Record) placeFittingViews(area *node, at int, parent int32) (end int, o
 	var closest failure
 	end = at
 	for _, v := range area.views {
-		if v.from == v.to {
+		if v.from == v.to { // all FILLER, which explains its bytes but is no reason to accept the record
+			r.reach = max(r.reach, at+v.span)
 			continue
 		}
 		reach, misfits, gaps := r.reach, len(r.misfits), len(r.gaps)
@@ -146,7 +147,6 @@ func (r *Record) placeFittingViews(area *node, at int, parent int32) (end int, o
 	case ok:
 		return end, true
 	case closest.cause == nil: // the area is all FILLER
-		r.reach = max(r.reach, at+area.span)
 		return at + area.span, true
 	}
 	closest.area = area.item

@@ -206,6 +206,13 @@ func TestDecodeCobrix(t *testing.T) {
 	}
 }
 
+func TestDecodeSuggestsShrinkingTables(t *testing.T) {
+	got := runDecode(t, testenv.Shared(t, "data/mainframe/cobrix/data"), nil, "--copybook", "test21_copybook.cob", "--codepage", "ascii", "test21_data/data.dat")
+	if got.status != 1 || !strings.Contains(got.stderr, "try --tables shrink") {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestDecodeLayoutAgreesWithCobrix(t *testing.T) {
 	var items []struct {
 		Name         string

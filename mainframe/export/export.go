@@ -93,7 +93,7 @@ type encoder interface {
 // Write converts all that reader has left, in order and in bounded memory. Without Rejects it stops at
 // the first invalid record, having written those before it, and the error wraps a *mainframe.InvalidError.
 func Write(ctx context.Context, out io.Writer, reader *mainframe.Reader, opts Options) (Summary, error) {
-	target, err := newOutput(out, reader.Layout(), opts)
+	target, err := newOutput(forBulkWrites(out), reader.Layout(), opts)
 	if err != nil {
 		return Summary{}, err
 	}

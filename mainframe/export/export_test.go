@@ -163,3 +163,31 @@ func TestAFailedRunLeavesTheOldFile(t *testing.T) {
 		}
 	}
 }
+
+// A file gets blocks reserved ahead of each write, and a pipe is enlarged. Neither may change the bytes.
+func TestFilesAndPipesGetTheSameBytes(t *testing.T) {
+	data := strings.Repeat("000001"+strings.Repeat("x", 200), 5000)
+	write := func(out io.Writer) error {
+		_, err := export.Write(t.Context(), out, open(t, numbered, data), export.Options{})
+		return err
+	}
+	var want bytes.Buffer
+	must(0, write(&want))
+
+	path := filepath.Join(t.TempDir(), "out")
+	must(0, os.WriteFile(path, []byte("before\n"), 0o600))
+	file := must(os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0))
+	must(0, errors.Join(write(file), file.Close()))
+	if got := must(os.ReadFile(path)); string(got) != "before\n"+want.String() {
+		t.Errorf("the file has %d bytes, for %d written", len(got), want.Len())
+	}
+
+	reading, writing, err := os.Pipe()
+	must(0, err)
+	defer reading.Close()
+	done := make(chan error, 1)
+	go func() { done <- errors.Join(write(writing), writing.Close()) }()
+	if got := must(io.ReadAll(reading)); <-done != nil || !bytes.Equal(got, want.Bytes()) {
+		t.Errorf("the pipe had %d bytes, for %d written", len(got), want.Len())
+	}
+}

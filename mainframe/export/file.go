@@ -41,7 +41,7 @@ func (f Files) Write(ctx context.Context, fallback io.Writer, reader *mainframe.
 			return Summary{}, err
 		}
 		defer created.discard()
-		*target.writer, files, keep = created, append(files, created), append(keep, target.path)
+		*target.writer, files, keep = created.File, append(files, created), append(keep, target.path)
 	}
 	opts.Format = cmp.Or(opts.Format, formatOf(f.Output))
 	summary, err := Write(ctx, out, reader, opts)

@@ -38,7 +38,7 @@ func newParquet(out io.Writer, layout *mainframe.Layout) (output, error) {
 			perPass: max(1, valuesPerPass/layout.Values()),
 		}
 	}
-	return output{newEncoder: newEncoder, batchBytes: 8 << 20, batchValues: 2 << 20, maxWorkers: 8, close: writer.Close}, nil
+	return output{newEncoder: newEncoder, batchBytes: 8 << 20, batchValues: 2 << 20, maxWorkers: 6, close: writer.Close}, nil
 }
 
 func (e *parquetEncoder) add(record *mainframe.Record) error {
