@@ -75,6 +75,7 @@ def download(ref: str, path: Path, stale: threading.Event) -> None:
 
 # The protocol.
 
+STOP_SIGNALS = signal.SIGINT, signal.SIGTERM
 draining = threading.Event()
 
 
@@ -111,10 +112,17 @@ def attempt(task: Task, folder: Path) -> dict[str, object]:
     return {"token": token, "output": work.result()}
 
 
+def drain(*_: object) -> None:
+    """After this, a second signal ends the worker at once."""
+    draining.set()
+    for stop in STOP_SIGNALS:
+        signal.signal(stop, signal.SIG_DFL)
+
+
 def main(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    for stop in signal.SIGINT, signal.SIGTERM:
-        signal.signal(stop, lambda *_: draining.set())
+    for stop in STOP_SIGNALS:
+        signal.signal(stop, drain)
     results: list[dict[str, object]] = []
     while results or not draining.is_set():
         answer = call(results=results, queues=["outbox", "endings"], max=0 if draining.is_set() else 1, wait="1s")
