@@ -64,10 +64,12 @@ func (u *upload) measure(seeker io.Seeker) error {
 func (u *upload) Read(p []byte) (int, error) {
 	n, err := u.rest.Read(p)
 	u.taken += int64(n)
-	if got := int64(len(u.head)) + u.taken; u.size >= 0 && (got > u.size || got < u.size && err == io.EOF) {
-		err = fmt.Errorf("the file had %d bytes, but changed while it was read: put it once it is complete", u.size)
+	ended := err == io.EOF
+	if got := int64(len(u.head)) + u.taken; u.size >= 0 && (got > u.size || got < u.size && ended) {
+		u.err = fmt.Errorf("the file had %d bytes, but changed while it was read: put it once it is complete", u.size)
+		return 0, u.err
 	}
-	if err != io.EOF {
+	if !ended {
 		u.err = err
 	}
 	return n, err

@@ -113,7 +113,8 @@ func send(w http.ResponseWriter, data *protocol.Data) error {
 	buffer := make([]byte, min(data.Size+1, sendBuffer))
 	for first := true; ; first = false {
 		n, err := data.Read(buffer)
-		if err != nil && err != io.EOF {
+		ended := err == io.EOF //nolint:errorlint // an error that wraps io.EOF is a failure, not the end
+		if err != nil && !ended {
 			if first {
 				return err
 			}
@@ -126,7 +127,7 @@ func send(w http.ResponseWriter, data *protocol.Data) error {
 		if _, gone := w.Write(buffer[:n]); gone != nil {
 			panic(http.ErrAbortHandler)
 		}
-		if err == io.EOF {
+		if ended {
 			return nil
 		}
 	}

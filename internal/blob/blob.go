@@ -107,12 +107,13 @@ func (in *intake) Read(p []byte) (int, error) {
 var errRefused = errors.New("the content is not to be kept")
 
 func (in *intake) fault(readErr error) error {
+	ended := readErr == io.EOF //nolint:errorlint // an error that wraps io.EOF is a failure, not the end
 	switch {
-	case readErr != nil && readErr != io.EOF:
+	case readErr != nil && !ended:
 		return readErr
 	case in.ctx.Err() != nil:
 		return in.ctx.Err()
-	case readErr == io.EOF && in.want != nil && in.ref() != *in.want:
+	case ended && in.want != nil && in.ref() != *in.want:
 		return protocol.Errorf(protocol.Invalid, "the %d bytes that arrived are %s, not %s, so nothing was stored", in.size, in.ref(), in.want)
 	}
 	return in.store.Admit(in.size)

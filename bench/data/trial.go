@@ -1,0 +1,124 @@
+//go:build unix
+
+package main
+
+import (
+	"bufio"
+	"crypto/rand"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/segno-flow/segno/internal/blob/seaweed"
+	"github.com/segno-flow/segno/protocol"
+)
+
+// usage is what one whole process took.
+type usage struct {
+	name      string
+	wall, cpu time.Duration
+	peak      float64 // bytes
+}
+
+func usageOf(name string, wall time.Duration, state *os.ProcessState) usage {
+	u := usage{name, wall, state.UserTime() + state.SystemTime(), float64(state.SysUsage().(*syscall.Rusage).Maxrss)}
+	if runtime.GOOS != "darwin" {
+		u.peak *= 1024
+	}
+	return u
+}
+
+// trial starts a server, moves a file through it by name and by pipes, and stops it.
+func (r rig) trial(place string, file sample) ([]usage, error) {
+	env := append(append(os.Environ(), seaweed.Environment()...), "SEGNO_TOKEN="+rand.Text())
+	server := exec.Command(r.segno, "serve", "--db", filepath.Join(r.dir, "segno.db"), "--data", place, "--listen", "127.0.0.1:0")
+	server.Env = env
+	url, err := start(server)
+	if err != nil {
+		return nil, err
+	}
+	m := mover{segno: r.segno, env: append(env, "SEGNO_URL="+url), file: file}
+	err = errors.Join(m.move(), server.Process.Signal(syscall.SIGTERM), server.Wait())
+	return append(m.usages, usageOf("serve", 0, server.ProcessState)), err
+}
+
+func start(server *exec.Cmd) (url string, err error) {
+	output, err := server.StderrPipe()
+	if err == nil {
+		err = server.Start()
+	}
+	if err != nil {
+		return "", err
+	}
+	var said strings.Builder
+	for lines := bufio.NewScanner(output); lines.Scan(); {
+		if _, url, found := strings.Cut(lines.Text(), "msg=listening url="); found {
+			return url, nil
+		}
+		said.WriteString(lines.Text() + "\n")
+	}
+	return "", errors.Join(fmt.Errorf("the server ended: %s", &said), server.Wait())
+}
+
+type mover struct {
+	segno  string
+	env    []string
+	file   sample
+	usages []usage
+}
+
+// move checks the content for itself, apart from the commands' own checks.
+func (m *mover) move() error {
+	input, err := os.Open(m.file.path)
+	if err != nil {
+		return err
+	}
+	defer input.Close()
+	ref, fetched := m.file.ref.String(), m.file.path+".fetched"
+	defer os.Remove(fetched)
+	var printed strings.Builder
+	piped := sha256.New()
+	if err := errors.Join(
+		m.run("put FILE", nil, &printed, "put", m.file.path),
+		m.run("get FILE", nil, nil, "get", ref, fetched),
+		m.run("put from a pipe", bufio.NewReader(input), &printed, "put"),
+		m.run("get to a pipe", nil, piped, "get", ref),
+	); err != nil {
+		return err
+	}
+	saved, err := refOf(fetched)
+	if err == nil && (printed.String() != strings.Repeat(ref+"\n", 2) || saved != m.file.ref || protocol.DataRef(piped.Sum(nil)) != saved) {
+		return errors.New("the file did not come back as it went in")
+	}
+	return err
+}
+
+func (m *mover) run(name string, stdin io.Reader, stdout io.Writer, args ...string) error {
+	command := exec.Command(m.segno, append([]string{"data"}, args...)...)
+	command.Env, command.Stdin, command.Stdout, command.Stderr = m.env, stdin, stdout, os.Stderr
+	began := time.Now()
+	if err := command.Run(); err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	m.usages = append(m.usages, usageOf(name, time.Since(began), command.ProcessState))
+	return nil
+}
+
+func refOf(path string) (protocol.DataRef, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return protocol.DataRef{}, err
+	}
+	defer file.Close()
+	hash := sha256.New()
+	_, err = io.Copy(hash, file)
+	return protocol.DataRef(hash.Sum(nil)), err
+}
