@@ -16,6 +16,7 @@ type budget struct {
 	name, what            string
 	maxRequests, maxBytes int64
 	requests, bytes       atomic.Int64
+	discarder             discarder
 }
 
 // smallBody is the size up to which a body may overdraw its budget by a quarter, so that large ones can't keep out
@@ -27,14 +28,17 @@ const keptAlive = 256 << 10
 
 // budgets are apart from each other, so that no number of starts or waits holds up the runs that are under way, and
 // no caller without a token holds up those who have one.
-type budgets struct{ starts, waits, callbacks, rest budget }
+type budgets struct{ starts, waits, callbacks, rest *budget }
 
 func newBudgets() *budgets {
+	limited := func(name, what string, requests, bytes int64) *budget {
+		return &budget{name: name, what: what, maxRequests: requests, maxBytes: bytes, discarder: make(discarder, 1)}
+	}
 	return &budgets{
-		starts:    budget{name: "starts", what: "starts", maxRequests: 64 << 10, maxBytes: 128 << 20},
-		waits:     budget{name: "waits", what: "requests that wait for a run", maxRequests: 100_000, maxBytes: 256 << 20},
-		callbacks: budget{name: "callbacks", what: "callbacks", maxRequests: 64 << 10, maxBytes: 128 << 20},
-		rest:      budget{name: "requests", what: "requests", maxRequests: 128 << 10, maxBytes: 256 << 20},
+		starts:    limited("starts", "starts", 64<<10, 128<<20),
+		waits:     limited("waits", "requests that wait for a run", 100_000, 256<<20),
+		callbacks: limited("callbacks", "callbacks", 64<<10, 128<<20),
+		rest:      limited("requests", "requests", 128<<10, 256<<20),
 	}
 }
 
@@ -44,13 +48,13 @@ func (b *budgets) of(route *route, r *request) *budget {
 	case route.method == http.MethodGet && !strings.HasPrefix(route.path, "/v1/"):
 		return nil
 	case route.public:
-		return &b.callbacks
+		return b.callbacks
 	case r.query.Has("wait"):
-		return &b.waits
+		return b.waits
 	case route.id == "startRun":
-		return &b.starts
+		return b.starts
 	default:
-		return &b.rest
+		return b.rest
 	}
 }
 
@@ -59,8 +63,8 @@ type share struct {
 	budget  *budget
 	monitor Monitor
 	bytes   int64
-	trusted bool // its sender has a token
-	unread  bool // it was turned away with a large body still to come
+	trusted bool      // its sender has a token
+	unread  discarder // set if it was turned away with a large body still to come
 }
 
 // admit counts a request against its budget, until finish.
@@ -110,7 +114,7 @@ func (r *request) turnAway() error {
 		r.share.monitor.Refused(b.name)
 	}
 	if size := r.http.ContentLength; size < 0 || size >= keptAlive {
-		r.share.unread = true
+		r.share.unread = b.discarder
 		r.writer.Header().Set("Connection", "close")
 		_ = http.NewResponseController(r.writer).EnableFullDuplex()
 	}
@@ -119,12 +123,11 @@ func (r *request) turnAway() error {
 	return refusal
 }
 
-// finish follows the answer. After a refusal, a client that reads while it sends hangs up at once. Others read only
-// when they have sent all, and would find a broken connection in place of the answer if the rest were not taken.
+// finish follows the answer.
 func (r *request) finish() {
 	r.share.release()
-	if r.share.unread && http.NewResponseController(r.writer).Flush() == nil {
-		_, _ = io.CopyN(io.Discard, r.http.Body, protocol.MaxWorkBody)
+	if r.share.unread != nil {
+		r.share.unread.discard(r.writer, r.http)
 	}
 }
 
