@@ -3,6 +3,7 @@ package api_test
 import (
 	"bufio"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -160,7 +161,7 @@ func TestADownloadEndsOnlyWhenItStandsStill(t *testing.T) {
 				<-time.After(pause)
 				_, err = io.CopyN(io.Discard, answer.Body, 128<<10)
 			}
-			if (err == io.EOF) != whole {
+			if errors.Is(err, io.EOF) != whole {
 				t.Errorf("with pauses of %v, the download ended with %v", pause, err)
 			}
 		})

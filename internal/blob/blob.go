@@ -149,7 +149,7 @@ func (o outlet) Read(p []byte) (int, error) {
 		return 0, err
 	}
 	n, err := o.ReadCloser.Read(p)
-	if err != nil && err != io.EOF {
+	if err != nil && err != io.EOF { //nolint:errorlint // an error that wraps io.EOF is a failure, not the end
 		err = o.store.failed(o.ctx, "read", err)
 	}
 	return n, err
