@@ -42,7 +42,11 @@ func serveCharges(t *testing.T, source protocol.WorkSource, charge func(context.
 	worker.Handle(w, "charge", func(ctx context.Context, _ worker.Task[protocol.JSON]) (bool, error) { return true, charge(ctx) })
 	ended := make(chan error)
 	go func() { ended <- w.Run(t.Context()) }()
-	t.Cleanup(func() { <-ended })
+	t.Cleanup(func() {
+		if err := <-ended; err != nil {
+			t.Error(err)
+		}
+	})
 }
 
 func TestAProgramsOwnSpansStandAboveAndBelowTheRuns(t *testing.T) {

@@ -55,9 +55,9 @@ func (c *crowd) letGo() {
 	c.ctx, c.release = context.WithCancel(context.Background())
 }
 
-// send returns nil for a request that the service holds.
-func (c *crowd) send(method, target string, body io.Reader) *httptest.ResponseRecorder {
-	r := httptest.NewRequestWithContext(c.ctx, method, target, body)
+// post returns nil for a request that the service holds.
+func (c *crowd) post(target string, body io.Reader) *httptest.ResponseRecorder {
+	r := httptest.NewRequestWithContext(c.ctx, http.MethodPost, target, body)
 	r.Header.Set("Authorization", "Bearer "+crowdToken)
 	go func() {
 		answer := httptest.NewRecorder()
@@ -86,7 +86,7 @@ func padded(text string, size int) string { return text + strings.Repeat(" ", si
 func (c *crowd) fill(target, body string) int {
 	c.t.Helper()
 	for count := 0; count*len(body) < 1<<30; count++ {
-		if answer := c.send("POST", target, strings.NewReader(body)); answer != nil {
+		if answer := c.post(target, strings.NewReader(body)); answer != nil {
 			if answer.Code != http.StatusTooManyRequests || answer.Header().Get("Retry-After") != "1" {
 				c.t.Fatalf("the answer is %d %v", answer.Code, answer.Header())
 			}
@@ -104,14 +104,14 @@ func TestStartsFillOnlyTheirOwnBudget(t *testing.T) {
 	if starts < 1024 || waits < 1024 {
 		t.Errorf("only %d starts and %d waiting ones were let in", starts, waits)
 	}
-	if answer := c.send("POST", "/v1/runs", io.MultiReader(strings.NewReader(start))); answer == nil || answer.Code != http.StatusTooManyRequests {
+	if answer := c.post("/v1/runs", io.MultiReader(strings.NewReader(start))); answer == nil || answer.Code != http.StatusTooManyRequests {
 		t.Error("a start of unknown length got past the budget")
 	}
-	if c.send("POST", "/v1/runs", strings.NewReader(`{"flow": "f"}`)) != nil {
+	if c.post("/v1/runs", strings.NewReader(`{"flow": "f"}`)) != nil {
 		t.Error("large starts keep out a small one")
 	}
 	for target, body := range map[string]string{"/v1/work": `{}`, CallbackPath + "t": `{"output": 1}`} {
-		if answer := c.send("POST", target, strings.NewReader(padded(body, protocol.MaxPayload))); answer.Code != http.StatusOK {
+		if answer := c.post(target, strings.NewReader(padded(body, protocol.MaxPayload))); answer.Code != http.StatusOK {
 			t.Errorf("%s was answered %d", target, answer.Code)
 		}
 	}
@@ -148,7 +148,7 @@ func TestTensOfThousandsMayWaitButNotAnyNumber(t *testing.T) {
 	t.Parallel()
 	a := &api{budgets: newBudgets()}
 	read, probe := &route{method: "GET", path: "/v1/runs/{id}"}, &route{method: "GET", path: "/readyz", public: true}
-	plain := httptest.NewRequest("GET", "/", nil)
+	plain := httptest.NewRequest(http.MethodGet, "/", nil)
 	waits := 0
 	for query := (url.Values{"wait": {"1m"}}); waits < 1<<20 && a.admit(read, &request{http: plain, query: query}) == nil; {
 		waits++
@@ -164,12 +164,12 @@ func TestALengthWithoutATokenReservesNothing(t *testing.T) {
 	for range 64 {
 		body, sender := io.Pipe()
 		defer sender.Close()
-		r := httptest.NewRequest("POST", CallbackPath+"t", body)
+		r := httptest.NewRequest(http.MethodPost, CallbackPath+"t", body)
 		r.ContentLength = protocol.MaxPayload
 		go c.handler.ServeHTTP(httptest.NewRecorder(), r)
 		_, _ = sender.Write([]byte("{")) // which returns once the server reads
 	}
-	if answer := c.send("POST", CallbackPath+"t", strings.NewReader(padded(`{"output": 1}`, 1<<20))); answer.Code != http.StatusOK {
+	if answer := c.post(CallbackPath+"t", strings.NewReader(padded(`{"output": 1}`, 1<<20))); answer.Code != http.StatusOK {
 		t.Errorf("beside stalled callbacks, one was answered %d", answer.Code)
 	}
 }

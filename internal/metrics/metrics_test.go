@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net/http"
 	"net/http/httptest"
 	"strings"
 	"testing"
@@ -30,7 +31,7 @@ func (n *countedNode) ShardsOwned() int { return 7 }
 func expect(t *testing.T, m *Metrics, lines ...string) (page string) {
 	t.Helper()
 	answer := httptest.NewRecorder()
-	m.ServeHTTP(answer, httptest.NewRequest("GET", "/metrics", nil))
+	m.ServeHTTP(answer, httptest.NewRequest(http.MethodGet, "/metrics", nil))
 	for _, line := range lines {
 		if !strings.Contains(answer.Body.String(), "\n"+line+"\n") {
 			t.Errorf("the metrics lack %s", line)
