@@ -3,6 +3,7 @@
 package supervise
 
 import (
+	"crypto/rand"
 	"os"
 	"os/exec"
 	"strconv"
@@ -18,7 +19,11 @@ type group int
 // startGroup gives the child a session, not just a group: one that asks the terminal for a password then fails,
 // where it would be suspended for ever.
 func startGroup(cmd *exec.Cmd) (group, error) {
-	if err := guardian.ensure(); err != nil {
+	// A child may start others before its id is known here, so until then the guardian knows them by a mark.
+	mark := "SEGNO_GUARDED=" + rand.Text()
+	cmd.Env = append(cmd.Environ(), mark)
+	defer guardian.release(ward(wardMark + mark))
+	if err := guardian.watch(ward(wardMark + mark)); err != nil {
 		return 0, err
 	}
 	cmd.SysProcAttr = childAttributes()

@@ -20,10 +20,10 @@ import (
 // program ends, the kernel closes the pipe, and the guardian then kills and removes what is left.
 const guardianName = "segno-guardian"
 
-// ward is a process group or a folder, after a letter that says which. A message is +ward or -ward, and a NUL.
+// ward is a process group, a mark in the environment of one, or a folder, after a letter that says which. A message is +ward or -ward, and a NUL.
 type ward string
 
-const wardGroup, wardFolder = "g", "f"
+const wardGroup, wardMark, wardFolder = "g", "m", "f"
 
 func init() {
 	if len(os.Args) == 1 && os.Args[0] == guardianName {
@@ -55,13 +55,20 @@ func readWards(pipe io.Reader) map[ward]bool {
 }
 
 func cleanUp(wards map[ward]bool) {
-	var folders []string
+	var folders, marks []string
 	for w := range wards {
 		if folder, ok := strings.CutPrefix(string(w), wardFolder); ok {
 			folders = append(folders, folder)
+		} else if mark, ok := strings.CutPrefix(string(w), wardMark); ok {
+			marks = append(marks, mark)
 		} else if id, err := strconv.Atoi(strings.TrimPrefix(string(w), wardGroup)); err == nil && id > 1 {
 			group(id).signal(syscall.SIGKILL)
 		}
+	}
+	if len(marks) > 0 {
+		killMarked(marks)
+		time.Sleep(batching) // a process has no environment in the middle of an exec
+		killMarked(marks)
 	}
 	for _, folder := range folders {
 		_ = os.RemoveAll(folder) // no one is left to tell
@@ -76,15 +83,6 @@ type guardianLink struct {
 }
 
 var guardian = guardianLink{wards: map[ward]bool{}}
-
-func (g *guardianLink) ensure() error {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if g.pipe != nil {
-		return nil
-	}
-	return g.replace()
-}
 
 func (g *guardianLink) watch(w ward) error {
 	g.mu.Lock()

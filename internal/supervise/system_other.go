@@ -10,3 +10,6 @@ import (
 func childAttributes() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
 
 func ownProgram() (string, error) { return os.Executable() }
+
+// killMarked has no way to find them here, so a child that is only just starting may outlive a killed parent.
+func killMarked([]string) {}
