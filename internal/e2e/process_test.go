@@ -2,15 +2,13 @@ package e2e
 
 import (
 	"bytes"
-	"fmt"
-	"math/rand/v2"
-	"net"
 	"os"
 	"os/exec"
 	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/segno-flow/segno/internal/testenv"
 )
 
 const (
@@ -100,21 +98,13 @@ func (t *transcript) String() string {
 	return t.text.String()
 }
 
-var firstPort, portsTried = rand.IntN(10_000), atomic.Int32{}
-
-// freeAddress returns a loopback address below the ports that the system hands out, so that no outgoing connection
-// takes it while its server is down.
 func freeAddress(t *testing.T) string {
 	t.Helper()
-	for range 100 {
-		address := fmt.Sprintf("127.0.0.1:%d", 20_000+firstPort+int(portsTried.Add(1)))
-		if listener, err := net.Listen("tcp", address); err == nil {
-			listener.Close()
-			return address
-		}
+	address, err := testenv.FreeAddress()
+	if err != nil {
+		t.Fatal(err)
 	}
-	t.Fatal("found no free port")
-	return ""
+	return address
 }
 
 func await[T any](t *testing.T, what string, signal <-chan T) (value T) {

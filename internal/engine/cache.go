@@ -10,12 +10,12 @@ import (
 
 // cache holds the runs in memory, and drops those that were used longest ago. Only the writer changes it.
 type cache struct {
-	lock           sync.RWMutex // for callers, who ask what they have to load
-	runs           map[protocol.RunID]*liveRun
-	resets         uint32
-	departures     [1024]uint32 // by a hash of the id: how many runs have left
-	newest, oldest *liveRun
-	bytes          int
+	lock       sync.RWMutex // for callers, who ask what they have to load
+	runs       map[protocol.RunID]*liveRun
+	resets     uint32
+	departures [1024]uint32 // by a hash of the id: how many runs have left
+	byUse      line[liveRun, *liveRun]
+	bytes      int
 }
 
 // stamp changes whenever a run may have been in the cache and left it, so that a copy read before is in doubt.
@@ -30,15 +30,14 @@ func (c *cache) stampOf(id protocol.RunID) stamp { return stamp{c.resets, *c.dep
 func (c *cache) reset() {
 	c.lock.Lock()
 	defer c.lock.Unlock()
-	c.runs, c.newest, c.oldest, c.bytes = map[protocol.RunID]*liveRun{}, nil, nil, 0
+	c.runs, c.byUse, c.bytes = map[protocol.RunID]*liveRun{}, line[liveRun, *liveRun]{}, 0
 	c.resets++
 }
 
 func (c *cache) get(id protocol.RunID) *liveRun {
 	run := c.runs[id]
-	if run != nil && run != c.newest {
-		c.unlink(run)
-		c.link(run)
+	if run != nil {
+		c.byUse.moveToEnd(run)
 	}
 	return run
 }
@@ -47,7 +46,7 @@ func (c *cache) add(run *liveRun) {
 	c.lock.Lock()
 	c.runs[run.ID] = run
 	c.lock.Unlock()
-	c.link(run)
+	c.byUse.push(run)
 	c.resize(run)
 }
 
@@ -56,7 +55,7 @@ func (c *cache) remove(run *liveRun) {
 	delete(c.runs, run.ID)
 	*c.departuresOf(run.ID)++
 	c.lock.Unlock()
-	c.unlink(run)
+	c.byUse.remove(run)
 	c.bytes -= run.size
 }
 
@@ -69,33 +68,9 @@ func (c *cache) resize(run *liveRun) {
 
 // shrinkTo spares the newest run, so that one larger than the budget isn't read again for each of its steps.
 func (c *cache) shrinkTo(budget int) {
-	for c.bytes > budget && c.oldest != c.newest {
-		c.remove(c.oldest)
+	for c.bytes > budget && c.byUse.first != c.byUse.last {
+		c.remove(c.byUse.first)
 	}
-}
-
-func (c *cache) link(run *liveRun) {
-	run.older, run.newer = c.newest, nil
-	if c.newest != nil {
-		c.newest.newer = run
-	} else {
-		c.oldest = run
-	}
-	c.newest = run
-}
-
-func (c *cache) unlink(run *liveRun) {
-	if run.newer != nil {
-		run.newer.older = run.older
-	} else {
-		c.newest = run.older
-	}
-	if run.older != nil {
-		run.older.newer = run.newer
-	} else {
-		c.oldest = run.newer
-	}
-	run.newer, run.older = nil, nil
 }
 
 // preloaded is a run that a caller has read for the writer.

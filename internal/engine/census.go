@@ -91,7 +91,7 @@ func CensusCall() *Query[Census] {
 				census.attendee(name).Asking += poll.max
 			}
 		}
-		for l := c.leases.first(); l != nil; l = l.later {
+		for l := c.leases.first(); l != nil; l = l.after {
 			census.attendee(l.worker).Held[l.queue]++
 		}
 		return census, nil

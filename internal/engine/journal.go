@@ -28,8 +28,8 @@ type liveRun struct {
 	isNew, dirty bool
 	listed       listing
 
-	size         int
-	newer, older *liveRun
+	size int
+	links[liveRun]
 }
 
 type payload struct {

@@ -29,15 +29,15 @@ type lease struct {
 	until   machine.Time
 	revoked bool
 
-	earlier, later *lease
+	links[lease]
 }
 
 // leases keeps leases in the order of their ends, which is that of their renewals since all are equally long.
 type leases struct {
-	bySlot           map[slot]*lease
-	byRequest        map[uint64]*claims
-	held             map[string]int // by queue
-	earliest, latest *lease
+	bySlot    map[slot]*lease
+	byRequest map[uint64]*claims
+	held      map[string]int // by queue
+	byEnd     line[lease, *lease]
 }
 
 // claims is what one work call claimed.
@@ -46,7 +46,7 @@ type claims struct {
 	held     int
 }
 
-func (ls *leases) first() *lease { return ls.earliest }
+func (ls *leases) first() *lease { return ls.byEnd.first }
 
 func (ls *leases) add(l *lease) {
 	if ls.bySlot == nil {
@@ -54,7 +54,7 @@ func (ls *leases) add(l *lease) {
 	}
 	ls.bySlot[l.slot] = l
 	ls.held[l.queue]++
-	ls.link(l)
+	ls.byEnd.push(l)
 	if l.request == 0 {
 		return
 	}
@@ -72,7 +72,7 @@ func (ls *leases) remove(l *lease) {
 	if ls.held[l.queue]--; ls.held[l.queue] == 0 {
 		delete(ls.held, l.queue)
 	}
-	ls.unlink(l)
+	ls.byEnd.remove(l)
 	if group := ls.byRequest[l.request]; group != nil {
 		if group.held--; group.held == 0 {
 			delete(ls.byRequest, l.request)
@@ -93,13 +93,12 @@ func (ls *leases) renew(a attempt, worker string, until machine.Time) bool {
 		return false
 	}
 	l.worker, l.until = worker, until // the name is not stored, so this is how it is learnt after a restart
-	ls.unlink(l)
-	ls.link(l)
+	ls.byEnd.moveToEnd(l)
 	return true
 }
 
 func (ls *leases) extend(by machine.Time) {
-	for l := ls.earliest; l != nil; l = l.later {
+	for l := ls.first(); l != nil; l = l.after {
 		l.until += by
 	}
 }
@@ -111,29 +110,6 @@ func (ls *leases) ofRequest(request uint64) []attempt {
 		return nil
 	}
 	return slices.DeleteFunc(slices.Clone(group.attempts), func(a attempt) bool { return ls.find(a) == nil })
-}
-
-func (ls *leases) link(l *lease) {
-	l.earlier, l.later = ls.latest, nil
-	if ls.latest != nil {
-		ls.latest.later = l
-	} else {
-		ls.earliest = l
-	}
-	ls.latest = l
-}
-
-func (ls *leases) unlink(l *lease) {
-	if l.later != nil {
-		l.later.earlier = l.earlier
-	} else {
-		ls.latest = l.earlier
-	}
-	if l.earlier != nil {
-		l.earlier.later = l.later
-	} else {
-		ls.earliest = l.later
-	}
 }
 
 func (c *Core) leaseEnd() machine.Time { return c.now.Add(c.config.Lease) }
@@ -155,7 +131,7 @@ func (c *Core) revoke(s slot) {
 func (c *Core) lapseLeases() {
 	var lapsed []*lease
 	var ids []protocol.RunID
-	for l := c.leases.first(); l != nil && l.until <= c.now && len(lapsed) < c.config.PageSize; l = l.later {
+	for l := c.leases.first(); l != nil && l.until <= c.now && len(lapsed) < c.config.PageSize; l = l.after {
 		lapsed, ids = append(lapsed, l), append(ids, l.run)
 	}
 	c.load(ids)

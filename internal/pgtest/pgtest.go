@@ -7,7 +7,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"net"
 	"net/url"
 	"os"
 	"os/exec"
@@ -64,13 +63,12 @@ func Launch() (*Server, error) {
 	if s.programs == "" {
 		return nil, ErrNotInstalled
 	}
-	free, err := net.Listen("tcp", "127.0.0.1:0")
+	address, err := testenv.FreeAddress()
 	if err != nil {
 		return nil, err
 	}
-	_ = free.Close()
 	password := rand.Text()
-	s.url = &url.URL{Scheme: "postgres", User: url.UserPassword("segno", password), Host: free.Addr().String(), Path: "/postgres", RawQuery: "sslmode=disable"}
+	s.url = &url.URL{Scheme: "postgres", User: url.UserPassword("segno", password), Host: address, Path: "/postgres", RawQuery: "sslmode=disable"}
 	if s.folder, err = os.MkdirTemp("", "segno-postgres"); err != nil {
 		return nil, err
 	}

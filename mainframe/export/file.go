@@ -3,16 +3,14 @@ package export
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
-	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/segno-flow/segno/internal/wholefile"
 	"github.com/segno-flow/segno/mainframe"
 )
 
@@ -28,7 +26,7 @@ type Files struct {
 // an Output it writes to fallback. Without a format, it goes by the Output's extension.
 func (f Files) Write(ctx context.Context, fallback io.Writer, reader *mainframe.Reader, opts Options) (Summary, error) {
 	out, keep := fallback, slices.Clone(f.Keep)
-	var files []*file
+	var files []*wholefile.File
 	for _, target := range []struct {
 		path   string
 		writer *io.Writer
@@ -40,7 +38,7 @@ func (f Files) Write(ctx context.Context, fallback io.Writer, reader *mainframe.
 		if err != nil {
 			return Summary{}, err
 		}
-		defer created.discard()
+		defer created.Discard()
 		*target.writer, files, keep = created.File, append(files, created), append(keep, target.path)
 	}
 	opts.Format = cmp.Or(opts.Format, formatOf(f.Output))
@@ -48,7 +46,7 @@ func (f Files) Write(ctx context.Context, fallback io.Writer, reader *mainframe.
 	// Records that have gone to fallback can't be taken back, so their rejects stay too.
 	if err == nil || f.Output == "" && summary.Rejected > 0 {
 		for _, created := range files {
-			if err := created.commit(); err != nil {
+			if err := created.Commit(); err != nil {
 				return summary, err
 			}
 		}
@@ -63,36 +61,14 @@ func formatOf(path string) Format {
 	return JSONLines
 }
 
-// A file takes its name only at commit, so a run that fails leaves neither half a file nor a gap where
-// the last run's file was. A device or a pipe is written directly.
-type file struct {
-	*os.File
-	path string // empty once there is nothing to rename
-}
-
-func create(path string, keep ...string) (*file, error) {
+func create(path string, keep ...string) (*wholefile.File, error) {
 	old, err := os.Stat(path)
-	if err == nil && !old.Mode().IsRegular() {
-		device, err := os.OpenFile(path, os.O_WRONLY, 0)
-		return &file{File: device}, err
-	}
 	for _, other := range keep {
-		if sameFile(path, other) {
+		if isDevice := err == nil && !old.Mode().IsRegular(); !isDevice && sameFile(path, other) {
 			return nil, fmt.Errorf("writing %s would overwrite %s: choose another name", path, other)
 		}
 	}
-	mode := fs.FileMode(0o666)
-	if err == nil {
-		mode = old.Mode().Perm()
-		if path, err = filepath.EvalSymlinks(path); err != nil {
-			return nil, err
-		}
-	}
-	temporary, err := os.OpenFile(path+"."+rand.Text()[:8]+".partial", os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
-	if err != nil {
-		return nil, fmt.Errorf("create %s: %w", path, errors.Unwrap(err))
-	}
-	return &file{temporary, path}, nil
+	return wholefile.Create(path)
 }
 
 func sameFile(a, b string) bool {
@@ -104,26 +80,4 @@ func sameFile(a, b string) bool {
 	a, _ = filepath.Abs(a)
 	b, _ = filepath.Abs(b)
 	return a == b
-}
-
-func (f *file) commit() error {
-	if f.path == "" {
-		return f.Close()
-	}
-	if err := cmp.Or(f.Sync(), f.Close()); err != nil {
-		return err
-	}
-	if err := os.Rename(f.Name(), f.path); err != nil {
-		return err
-	}
-	f.path = ""
-	return nil
-}
-
-// discard does nothing after commit.
-func (f *file) discard() {
-	f.Close()
-	if f.path != "" {
-		os.Remove(f.Name())
-	}
 }

@@ -4,13 +4,15 @@ package seaweed
 import (
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
+	"net/netip"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/segno-flow/segno/internal/testenv"
 )
 
 // The program to look for, and the bucket and keys of every such server.
@@ -72,12 +74,11 @@ func Start(program, folder string) (*Server, error) {
 func freePorts(names ...string) (map[string]int, error) {
 	ports := map[string]int{}
 	for _, name := range names {
-		listener, err := net.Listen("tcp", "127.0.0.1:0")
+		address, err := testenv.FreeAddress()
 		if err != nil {
 			return nil, err
 		}
-		defer listener.Close()
-		ports[name] = listener.Addr().(*net.TCPAddr).Port
+		ports[name] = int(netip.MustParseAddrPort(address).Port())
 	}
 	return ports, nil
 }
