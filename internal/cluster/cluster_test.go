@@ -51,6 +51,7 @@ func TestThreeNodes(t *testing.T) {
 		{"let no node's work starve", trio.fairness},
 		{"give a repeated request its claims on any node", trio.repeats},
 		{"tell a waiting worker of a cancellation on another node", trio.news},
+		{"keep records, each with one owner", trio.records},
 		{"refuse a caller without the store's secret", trio.strangers},
 		{"send nothing to an address at which another node answers", trio.wrongAddress},
 		{"hand over, and go on serving", trio.handOver},

@@ -108,11 +108,12 @@ func (n *Node) renew(ctx context.Context) (*store.Roster, error) {
 		return nil, err
 	}
 	now := time.Now()
-	if now.Sub(time.UnixMilli(n.renewed.Swap(now.UnixMilli()))) > nodeLease/2 {
+	lapsed := now.Sub(time.UnixMilli(n.renewed.Swap(now.UnixMilli()))) > nodeLease/2
+	if lapsed {
 		n.steady = now
 	}
 	n.own(roster.ShardsOf(n.self))
-	n.publish(*roster, false)
+	n.publish(*roster, lapsed) // those who stopped acting for want of a lease wait for a new view
 	return roster, nil
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/segno-flow/segno/internal/machine"
+	"github.com/segno-flow/segno/internal/store"
 	"github.com/segno-flow/segno/protocol"
 )
 
@@ -107,7 +108,7 @@ func (r *Reader) DescribeQueues(ctx context.Context, now time.Time, census Censu
 	if err != nil {
 		return nil, refusal(err)
 	}
-	records, err := r.store.Records(ctx, queueRecords)
+	records, err := r.store.Records(ctx, queueRecords, store.KeyRange{})
 	if err != nil {
 		return nil, refusal(err)
 	}

@@ -17,6 +17,7 @@ type Engine struct {
 	core    *Core
 	signal  chan struct{}
 	stopped chan struct{}
+	records Records
 
 	lock    sync.Mutex
 	inbox   inbox
@@ -35,6 +36,7 @@ func Open(ctx context.Context, st store.Store, config Config) (*Engine, error) {
 		return nil, err
 	}
 	e := &Engine{Reader: core.Reader, core: core, signal: make(chan struct{}, 1), stopped: make(chan struct{})}
+	e.records.engine = e
 	e.step(nil) // a failure is not fatal: with a full disk, reads still work
 	go e.loop()
 	return e, nil

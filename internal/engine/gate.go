@@ -77,7 +77,7 @@ func (c *Core) setStirred(queue string, g *gate, stirred bool) {
 }
 
 func (c *Core) readSettings() {
-	records, err := c.store.Records(c.ctx, queueRecords)
+	records, err := c.store.Records(c.ctx, queueRecords, store.KeyRange{})
 	if !c.check(err) {
 		return
 	}

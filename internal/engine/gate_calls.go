@@ -2,7 +2,6 @@ package engine
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/go-json-experiment/json"
 
@@ -25,7 +24,7 @@ func SetQueueCall(change protocol.QueueChange) (*Query[protocol.QueueSettings], 
 		}
 		record := store.Record{Kind: queueRecords, Key: change.Queue}
 		record.Data, _ = json.Marshal(settings) // numbers only
-		c.batch.Records = append(slices.DeleteFunc(c.batch.Records, func(r store.Record) bool { return r.Kind == record.Kind && r.Key == record.Key }), record)
+		c.writeRecord(record)
 		c.setGate(change.Queue, settings)
 		return settings, nil
 	}), checkQueueChange(change)

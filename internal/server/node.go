@@ -5,6 +5,7 @@ import (
 
 	"github.com/segno-flow/segno/internal/cluster"
 	"github.com/segno-flow/segno/internal/engine"
+	"github.com/segno-flow/segno/internal/record"
 	"github.com/segno-flow/segno/internal/store"
 	"github.com/segno-flow/segno/protocol"
 )
@@ -13,6 +14,7 @@ import (
 type node interface {
 	protocol.Service
 	OwnWork() protocol.WorkSource
+	Records() record.Keeper
 	ShardsOwned() int
 	Ready(context.Context) error
 	HandOver(context.Context)
@@ -31,6 +33,8 @@ func openNode(ctx context.Context, st store.Store, config cluster.Config) (node,
 type onlyNode struct{ *engine.Engine }
 
 func (n onlyNode) OwnWork() protocol.WorkSource { return n }
+
+func (n onlyNode) Records() record.Keeper { return n.Engine.Records() }
 
 func (onlyNode) ShardsOwned() int { return protocol.Shards }
 

@@ -19,6 +19,7 @@ import (
 	"github.com/segno-flow/segno/internal/dispatch"
 	"github.com/segno-flow/segno/internal/engine"
 	"github.com/segno-flow/segno/internal/metrics"
+	"github.com/segno-flow/segno/internal/record"
 	"github.com/segno-flow/segno/internal/store"
 	"github.com/segno-flow/segno/protocol"
 )
@@ -52,6 +53,7 @@ type Server struct {
 	log       *slog.Logger
 	store     store.Store
 	node      node
+	records   record.Keeper
 	data      dataStore
 	handler   http.Handler
 	token     string
@@ -101,6 +103,7 @@ func Open(ctx context.Context, db string, config Config) (*Server, error) {
 		s.disconnect()
 		return nil, errors.Join(err, s.store.Close())
 	}
+	s.records = s.node.Records()
 	counts.Watch(s.node)
 	s.handler = counts.Measure(api.New(api.Config{
 		Service: s.Service(), Data: s.data.Store, Guard: auth.NewGuard(s.token), Ready: s.ready, Log: s.log, Monitor: counts,
@@ -150,6 +153,9 @@ func (s *Server) startCalls() {
 
 // Service returns the way in for callers in this process.
 func (s *Server) Service() protocol.Service { return s.node }
+
+// Records returns the state that belongs to no run.
+func (s *Server) Records() record.Keeper { return s.records }
 
 // TokenFile returns where the admin token is kept, or "" if it was given.
 func (s *Server) TokenFile() string { return s.tokenFile }

@@ -120,8 +120,8 @@ func (l *link) Queues(ctx context.Context) ([]string, error) {
 	return unreliably[[]string](l)(l.Store.Queues(ctx))
 }
 
-func (l *link) Records(ctx context.Context, kind string) ([]store.Record, error) {
-	return unreliably[[]store.Record](l)(l.Store.Records(ctx, kind))
+func (l *link) Records(ctx context.Context, kind string, keys store.KeyRange) ([]store.Record, error) {
+	return unreliably[[]store.Record](l)(l.Store.Records(ctx, kind, keys))
 }
 
 func (l *link) Tickets(ctx context.Context, shards store.Shards, queue string, after store.Place, limit int) ([]store.Place, error) {

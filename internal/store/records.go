@@ -105,7 +105,14 @@ type Backlog struct {
 // Record is state that belongs to no run. Only the owner of its shard writes it.
 type Record struct {
 	Kind, Key string
+	Version   int64
 	Data      []byte
+}
+
+// KeyRange selects the keys from From, and before To unless that is empty. A Limit of 0 is none.
+type KeyRange struct {
+	From, To string
+	Limit    int
 }
 
 // Wake is a time at which a run needs the engine.
@@ -128,19 +135,20 @@ type Batch struct {
 	Enqueued []Ticket
 	Dequeued []Ticket
 	Records  []Record
+	Dropped  []Record
 }
 
 // Empty reports whether the batch writes nothing.
 func (b *Batch) Empty() bool {
 	return len(b.Created)+len(b.Advanced)+len(b.Moved)+len(b.Parts)+len(b.Pages)+len(b.Entries)+len(b.Enqueued)+
-		len(b.Dequeued)+len(b.Records) == 0
+		len(b.Dequeued)+len(b.Records)+len(b.Dropped) == 0
 }
 
 // Reset empties the batch and keeps its capacity.
 func (b *Batch) Reset() {
 	*b = Batch{
 		emptied(b.Created), emptied(b.Advanced), emptied(b.Moved), emptied(b.Parts),
-		emptied(b.Pages), emptied(b.Entries), emptied(b.Enqueued), emptied(b.Dequeued), emptied(b.Records),
+		emptied(b.Pages), emptied(b.Entries), emptied(b.Enqueued), emptied(b.Dequeued), emptied(b.Records), emptied(b.Dropped),
 	}
 }
 

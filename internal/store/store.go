@@ -55,8 +55,8 @@ type Store interface {
 	// Wakes lists, in order, the wake-ups that come after one and are due by until.
 	Wakes(ctx context.Context, shards Shards, after Wake, until int64, limit int) ([]Wake, error)
 
-	// Records lists the records of a kind, by key.
-	Records(ctx context.Context, kind string) ([]Record, error)
+	// Records lists records of a kind, by key.
+	Records(ctx context.Context, kind string, keys KeyRange) ([]Record, error)
 
 	Close() error
 }

@@ -41,8 +41,11 @@ func (s *Store) Commit(_ context.Context, batch *store.Batch) error {
 	for _, ticket := range batch.Dequeued {
 		delete(s.tickets, ticket)
 	}
+	for _, record := range slices.Concat(batch.Records, batch.Dropped) {
+		s.records = slices.DeleteFunc(s.records, func(r store.Record) bool { return r.Kind == record.Kind && r.Key == record.Key })
+	}
 	for _, record := range batch.Records {
-		s.records = append(slices.DeleteFunc(s.records, func(r store.Record) bool { return r.Kind == record.Kind && r.Key == record.Key }), record)
+		s.records = append(s.records, record)
 		slices.SortFunc(s.records, func(a, b store.Record) int { return strings.Compare(a.Key, b.Key) })
 	}
 	return nil
@@ -101,7 +104,8 @@ func (s *Store) checkTickets(batch *store.Batch) error {
 func Copy(batch *store.Batch) *store.Batch {
 	c := &store.Batch{
 		Created: copyRuns(batch.Created), Advanced: copyRuns(batch.Advanced), Moved: copyRuns(batch.Moved),
-		Enqueued: slices.Clone(batch.Enqueued), Dequeued: slices.Clone(batch.Dequeued), Records: slices.Clone(batch.Records),
+		Enqueued: slices.Clone(batch.Enqueued), Dequeued: slices.Clone(batch.Dequeued),
+		Records: slices.Clone(batch.Records), Dropped: slices.Clone(batch.Dropped),
 	}
 	for _, part := range batch.Parts {
 		part.Data = bytes.Clone(part.Data)

@@ -203,7 +203,10 @@ func (s *Store) Backlogs(ctx context.Context, queues []string) ([]store.Backlog,
 	return backlogs, nil
 }
 
-func (s *Store) Records(_ context.Context, kind string) ([]store.Record, error) {
+func (s *Store) Records(_ context.Context, kind string, keys store.KeyRange) ([]store.Record, error) {
 	defer s.locked()()
-	return slices.DeleteFunc(slices.Clone(s.records), func(r store.Record) bool { return r.Kind != kind }), nil
+	found := slices.DeleteFunc(slices.Clone(s.records), func(r store.Record) bool {
+		return r.Kind != kind || r.Key < keys.From || keys.To != "" && r.Key >= keys.To
+	})
+	return found[:min(len(found), cmp.Or(keys.Limit, len(found)))], nil
 }

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/segno-flow/segno/internal/store"
@@ -137,7 +138,13 @@ func (s Shared) Flows(ctx context.Context) ([]store.Flow, error) {
 }
 
 // Records implements [store.Store].
-func (s Shared) Records(ctx context.Context, kind string) ([]store.Record, error) {
-	return all(ctx, s, func(rows *sql.Rows, r *store.Record) error { return rows.Scan(&r.Kind, &r.Key, &r.Data) },
-		`SELECT kind, key, data FROM segno_records WHERE kind = $1 ORDER BY key`, kind)
+func (s Shared) Records(ctx context.Context, kind string, keys store.KeyRange) ([]store.Record, error) {
+	query, args := `SELECT kind, key, version, data FROM segno_records WHERE kind = $1 AND key >= $2`, []any{kind, keys.From}
+	if keys.To != "" {
+		query, args = query+` AND key < $3`, append(args, keys.To)
+	}
+	if query += ` ORDER BY key`; keys.Limit > 0 {
+		query += ` LIMIT ` + strconv.Itoa(keys.Limit)
+	}
+	return all(ctx, s, func(rows *sql.Rows, r *store.Record) error { return rows.Scan(&r.Kind, &r.Key, &r.Version, &r.Data) }, query, args...)
 }

@@ -69,6 +69,7 @@ func Writes() []Write {
 	pages := table[store.Page](func(b *store.Batch) []store.Page { return b.Pages })
 	entries := table[store.Entry](func(b *store.Batch) []store.Entry { return b.Entries })
 	records := table[store.Record](func(b *store.Batch) []store.Record { return b.Records })
+	dropped := table[store.Record](func(b *store.Batch) []store.Record { return b.Dropped })
 	return []Write{
 		runs(Insert, 9, func(b *store.Batch) []store.Run { return b.Created }),
 		runs(Update, 2, func(b *store.Batch) []store.Run { return b.Advanced }),
@@ -90,12 +91,17 @@ func Writes() []Write {
 			entries.blob("data", func(e *store.Entry) []byte { return e.Data })),
 		tickets(Insert, func(b *store.Batch) []store.Ticket { return b.Enqueued }),
 		tickets(Delete, func(b *store.Batch) []store.Ticket { return b.Dequeued }),
-		records.write(Upsert, "segno_records",
-			[]Column{
-				records.text("kind", func(r *store.Record) string { return r.Kind }),
-				records.text("key", func(r *store.Record) string { return r.Key }),
-			},
+		records.write(Upsert, "segno_records", recordKey(records),
+			records.int("version", func(r *store.Record) int64 { return r.Version }),
 			records.blob("data", func(r *store.Record) []byte { return r.Data })),
+		dropped.write(Delete, "segno_records", recordKey(dropped)),
+	}
+}
+
+func recordKey(t table[store.Record]) []Column {
+	return []Column{
+		t.text("kind", func(r *store.Record) string { return r.Kind }),
+		t.text("key", func(r *store.Record) string { return r.Key }),
 	}
 }
 

@@ -221,11 +221,15 @@ func (s suite) tickets() {
 
 func (s suite) records() {
 	record := func(kind, key, data string) store.Record {
-		return store.Record{Kind: kind, Key: key, Data: []byte(data)}
+		return store.Record{Kind: kind, Key: key, Version: int64(len(data)) << 40, Data: []byte(data)}
 	}
 	s.commit(store.Batch{Records: []store.Record{record("queue", "b", "old"), record("queue", "a", "1"), record("other", "b", "2")}})
 	s.commit(store.Batch{Records: []store.Record{record("queue", "b", "new")}})
-	expect(s, []store.Record{record("queue", "a", "1"), record("queue", "b", "new")})(s.store.Records(s.Context(), "queue"))
+	expect(s, []store.Record{record("queue", "a", "1"), record("queue", "b", "new")})(s.store.Records(s.Context(), "queue", store.KeyRange{}))
+	s.commit(store.Batch{Records: []store.Record{record("queue", "c", "3"), record("queue", "d", "4")}, Dropped: []store.Record{record("queue", "b", "")}})
+	expect(s, []store.Record{record("queue", "c", "3")})(s.store.Records(s.Context(), "queue", store.KeyRange{From: "b", To: "d"}))
+	expect(s, []store.Record{record("queue", "a", "1")})(s.store.Records(s.Context(), "queue", store.KeyRange{Limit: 1}))
+	expect(s, []store.Record{record("other", "b", "2")})(s.store.Records(s.Context(), "other", store.KeyRange{From: "b"}))
 }
 
 func (s suite) wakes() {

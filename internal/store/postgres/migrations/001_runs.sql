@@ -33,7 +33,7 @@ CREATE TABLE segno_tickets (
     PRIMARY KEY (queue, rank, due, run, node)
 ) WITH (autovacuum_vacuum_scale_factor = 0.02, vacuum_truncate = false);
 
-CREATE TABLE segno_records (kind text NOT NULL, key text COLLATE "C" NOT NULL, data bytea NOT NULL, PRIMARY KEY (kind, key));
+CREATE TABLE segno_records (kind text NOT NULL, key text COLLATE "C" NOT NULL, version bigint NOT NULL, data bytea NOT NULL, PRIMARY KEY (kind, key));
 
 -- A node holds its shards for as long as its row is here. Others may delete the row once it has expired.
 CREATE TABLE segno_nodes (

@@ -29,4 +29,4 @@ CREATE TABLE segno_tickets (
     PRIMARY KEY (queue, rank, due, run, node)
 ) WITHOUT ROWID;
 
-CREATE TABLE segno_records (kind TEXT NOT NULL, key TEXT NOT NULL, data BLOB NOT NULL, PRIMARY KEY (kind, key));
+CREATE TABLE segno_records (kind TEXT NOT NULL, key TEXT NOT NULL, version INTEGER NOT NULL, data BLOB NOT NULL, PRIMARY KEY (kind, key));
