@@ -17,9 +17,9 @@ import (
 
 const jobFlow = "flow job\nworker job\njob"
 
-func (s *system) setQueue(name, settings string) {
+func (s *system) setJobQueue(settings string) {
 	s.t.Helper()
-	accepted[protocol.QueueSettings](s.t, s.do(request{method: "PATCH", url: "/v1/queues/" + name, body: settings}))
+	accepted[protocol.QueueSettings](s.t, s.do(request{method: "PATCH", url: "/v1/queues/job", body: settings}))
 }
 
 func (s *system) queue(name string) *protocol.Queue {
@@ -60,7 +60,7 @@ func limitHolds(t *testing.T) {
 	const limit = 3
 	s := startSystem(t)
 	s.deploy(jobFlow)
-	s.setQueue("job", fmt.Sprintf(`{"limit": %d}`, limit))
+	s.setJobQueue(fmt.Sprintf(`{"limit": %d}`, limit))
 	s.startJobs(150)
 	var running, done atomic.Int32
 	full := make(chan struct{})
@@ -92,7 +92,7 @@ func rateHolds(t *testing.T) {
 	const jobs, interval = 30, 50 * time.Millisecond
 	s := startSystem(t)
 	s.deploy(jobFlow)
-	s.setQueue("job", `{"rate": "20/s"}`)
+	s.setJobQueue(`{"rate": "20/s"}`)
 	s.startJobs(jobs)
 	began := time.Now()
 	s.workOnEachNode(func() {})
@@ -107,7 +107,7 @@ func TestAPausedQueueKeepsItsTasksInOrderOfPriority(t *testing.T) { onEachStore(
 func pauseAndPriority(t *testing.T) {
 	s := startSystem(t)
 	s.deploy(jobFlow)
-	s.setQueue("job", `{"paused": true}`)
+	s.setJobQueue(`{"paused": true}`)
 	for i := range 12 {
 		s.startWith(fmt.Sprintf(`{"flow": "job", "key": "%d", "priority": %d, "input": %[2]d}`, i, i*5%12))
 	}
@@ -120,7 +120,7 @@ func pauseAndPriority(t *testing.T) {
 			t.Fatal("a paused queue handed out a task")
 		}
 	}
-	s.setQueue("job", `{"paused": false}`)
+	s.setJobQueue(`{"paused": false}`)
 	for priority := 11; priority >= 0; priority-- {
 		time.Sleep(50 * time.Millisecond) // order across nodes holds once they have heard from each other, which nothing shows
 		expectJSON(t, s.claim("job").Input, fmt.Sprintf(`{"input":%d}`, priority))

@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -27,6 +28,8 @@ echo "$WORKER/$SEGNO_ATTEMPT"`
 
 const tasksInARun = 50
 
+var fullPool = flag.Bool("full-pool", false, "have 50 competing workers do 100,000 tasks, which takes some minutes")
+
 func poolFlow() string {
 	flow, names := "flow pool\n", []string{}
 	for i := range tasksInARun {
@@ -38,8 +41,10 @@ func poolFlow() string {
 
 func TestCompetingWorkersHoldATaskOneAtATime(t *testing.T) {
 	workers, runs, kills, lease := 8, 20, 4, "3s"
-	if testenv.Long() {
+	if *fullPool {
 		workers, runs, kills, lease = 50, 2000, 100, "15s"
+	} else if testenv.Long() {
+		workers, runs, kills, lease = 16, 60, 10, "5s"
 	}
 	onEachStore(t, func(t *testing.T) {
 		s := startSystem(t, "--lease", lease)
