@@ -40,6 +40,7 @@ func (c *Core) commit() {
 	c.buffers.resetScratch()
 	c.batch.Reset()
 	clear(c.tickets)
+	c.followers.tell(c.dirty)
 	for _, run := range c.dirty {
 		run.dirty, run.isNew = false, false
 		if run.Ended != 0 && !run.Notifying() {

@@ -64,6 +64,7 @@ type Core struct {
 	present          map[string]*presence
 	gates            map[string]*gate
 	watchers         map[protocol.RunID][]*RunCall
+	followers        followers
 	broken           map[protocol.RunID]error // runs that can't be loaded or run, and must not stop the others
 
 	step
