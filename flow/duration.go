@@ -2,27 +2,14 @@ package flow
 
 import (
 	"strconv"
-	"strings"
 	"time"
+
+	"github.com/segno-flow/segno/internal/duration"
 )
 
-// parseDuration reads Go's durations, with days in front.
 func parseDuration(text string) (time.Duration, bool) {
-	if text == "" || !isDigit(text[0]) || strings.ContainsAny(text, "+-") {
-		return 0, false
-	}
-	var days time.Duration
-	if count, rest, found := strings.Cut(text, "d"); found {
-		hours, err := time.ParseDuration(count + "h")
-		if err != nil || strings.Trim(count, "0123456789.") != "" || hours > maxDuration/24 {
-			return 0, false
-		}
-		if days, text = 24*hours, rest; rest == "" {
-			return days, true
-		}
-	}
-	d, err := time.ParseDuration(text)
-	return days + d, err == nil && d <= maxDuration-days
+	d, ok := duration.Parse(text)
+	return d, ok && d <= maxDuration
 }
 
 // FormatDuration writes a duration as flows do, like 1d12h. Stored flows depend on its spelling.

@@ -1,8 +1,12 @@
 package protocol
 
-import "time"
+import (
+	"time"
 
-// Duration is a [time.Duration] that is written as "30s" on the wire.
+	"github.com/segno-flow/segno/internal/duration"
+)
+
+// Duration is a [time.Duration] that is written as "30s" on the wire. It reads days too, as in "1d12h".
 type Duration time.Duration
 
 // MarshalText implements [encoding.TextMarshaler].
@@ -10,9 +14,9 @@ func (d Duration) MarshalText() ([]byte, error) { return []byte(time.Duration(d)
 
 // UnmarshalText implements [encoding.TextUnmarshaler].
 func (d *Duration) UnmarshalText(text []byte) error {
-	parsed, err := time.ParseDuration(string(text))
-	if err != nil || parsed < 0 {
-		return Errorf(Invalid, "%.40q is not a duration: write it like 500ms, 30s or 5m", text)
+	parsed, ok := duration.Parse(string(text))
+	if !ok {
+		return Errorf(Invalid, "%.40q is not a duration: write it like 500ms, 30s, 5m or 14d", text)
 	}
 	*d = Duration(parsed)
 	return nil
