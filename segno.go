@@ -61,6 +61,7 @@ type Service = dispatch.Service
 type Engine struct {
 	protocol.Service
 	protocol.DataStore
+	protocol.TokenStore
 	server *server.Server
 }
 
@@ -72,7 +73,7 @@ func Open(ctx context.Context, db string, options Options) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Engine{Service: s.Service(), DataStore: s.Data(), server: s}, nil
+	return &Engine{Service: s.Service(), DataStore: s.Data(), TokenStore: s.Tokens(), server: s}, nil
 }
 
 // Listen serves the HTTP API at an address such as 127.0.0.1:7420 until Close, and returns its URL. Port 0 picks a

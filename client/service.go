@@ -127,12 +127,16 @@ func withoutBrokenOutputs(results []protocol.Result) []protocol.Result {
 }
 
 func (c *Client) post(ctx context.Context, req request, body any) (*protocol.Run, error) {
+	return postFor[protocol.Run](ctx, c, req, body)
+}
+
+func postFor[Answer any](ctx context.Context, c *Client, req request, body any) (*Answer, error) {
 	var err error
 	if req.body, err = json.Marshal(body, commandWire); err != nil {
 		return nil, protocol.Errorf(protocol.Invalid, "the request is not valid JSON: %v", err)
 	}
 	req.method, req.contentType = http.MethodPost, jsonType
-	return call[protocol.Run](ctx, c, req)
+	return call[Answer](ctx, c, req)
 }
 
 func get(path string, parameters map[string]string) request {

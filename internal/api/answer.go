@@ -1,6 +1,7 @@
 package api
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net/http"
@@ -48,7 +49,7 @@ func (a *api) refuse(w http.ResponseWriter, r *http.Request, err error) {
 	problem, known := errors.AsType[*protocol.Error](err)
 	switch {
 	case known:
-	case r.Context().Err() != nil:
+	case r.Context().Err() != nil || errors.Is(err, context.Canceled): // or its token was revoked meanwhile
 		problem = protocol.Errorf(protocol.Unavailable, "the request was given up before its answer")
 	default:
 		a.Log.Error("a request failed", "route", r.Pattern, "error", err)

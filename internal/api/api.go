@@ -17,12 +17,14 @@ import (
 
 // Config is what the API stands on.
 type Config struct {
-	Service protocol.Service
-	Data    *blob.Store
-	Guard   *auth.Guard
-	Ready   func(context.Context) error // says why the server can't take changes
-	Log     *slog.Logger
-	Monitor Monitor // without one there is no /metrics
+	Service   protocol.Service    // which checks what the caller may do, as [auth.Checked] does
+	Callbacks protocol.WorkSource // which doesn't, since a callback has only its attempt's token
+	Accounts  Accounts
+	Data      *blob.Store
+	Guard     *auth.Guard
+	Ready     func(context.Context) error // says why the server can't take changes
+	Log       *slog.Logger
+	Monitor   Monitor // without one there is no /metrics
 }
 
 type api struct {
@@ -34,7 +36,10 @@ type api struct {
 // New returns the handler of every route.
 func New(config Config) http.Handler {
 	a := &api{Config: config, budgets: newBudgets()}
-	routes := slices.Concat(a.flowRoutes(), a.runRoutes(), a.commandRoutes(), a.workRoutes(), a.queueRoutes(), a.dataRoutes(), a.callbackRoutes(), a.monitorRoutes(), a.publicRoutes())
+	routes := slices.Concat(
+		a.flowRoutes(), a.runRoutes(), a.commandRoutes(), a.workRoutes(), a.queueRoutes(), a.dataRoutes(), a.callbackRoutes(), a.monitorRoutes(), a.publicRoutes(),
+		a.tokenRoutes(),
+	)
 	a.document = withFileBodies(openAPI(routes))
 
 	mux := http.NewServeMux()
@@ -66,7 +71,7 @@ func (a *api) handler(route route) http.HandlerFunc {
 				a.refuse(w, r, errInternal)
 			}
 		}()
-		req := &request{http: r, writer: w, ctx: traced(r.Context(), r.Header)}
+		req := &request{http: r, writer: w}
 		defer req.finish()
 		answer, err := a.serve(&route, req)
 		if err == nil && answer != nil { // nil is from a route that has answered for itself
@@ -79,12 +84,12 @@ func (a *api) handler(route route) http.HandlerFunc {
 }
 
 func (a *api) serve(route *route, req *request) (any, error) {
-	if !route.public {
-		actor, err := a.Guard.Identify(req.http)
-		if err != nil {
-			return nil, err
-		}
-		req.ctx = protocol.WithActor(req.ctx, actor)
+	ctx, leave, err := a.Guard.Admit(req.http, route.access)
+	if err != nil {
+		return nil, err
+	}
+	defer leave()
+	if req.ctx = traced(ctx, req.http.Header); !route.isPublic() {
 		if err := req.parseQuery(route.query); err != nil {
 			return nil, err
 		}

@@ -47,7 +47,7 @@ func (b *budgets) of(route *route, r *request) *budget {
 	switch {
 	case route.method == http.MethodGet && !strings.HasPrefix(route.path, "/v1/"):
 		return nil
-	case route.public:
+	case route.isPublic():
 		return b.callbacks
 	case r.query.Has("wait"):
 		return b.waits
@@ -73,7 +73,7 @@ func (a *api) admit(route *route, r *request) error {
 	if b == nil {
 		return nil
 	}
-	r.share = share{budget: b, monitor: a.Monitor, trusted: !route.public}
+	r.share = share{budget: b, monitor: a.Monitor, trusted: !route.isPublic()}
 	if b.requests.Add(1) > b.maxRequests {
 		return r.turnAway()
 	}

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/segno-flow/segno/internal/auth"
+	"github.com/segno-flow/segno/internal/auth/authtest"
 	"github.com/segno-flow/segno/protocol"
 )
 
@@ -35,7 +36,7 @@ const crowdToken = "the-token-of-the-crowd"
 func newCrowd(t *testing.T) *crowd {
 	c := &crowd{t: t, held: make(chan struct{}), answers: make(chan *httptest.ResponseRecorder)}
 	c.ctx, c.release = context.WithCancel(context.Background())
-	c.handler = New(Config{Service: c, Guard: auth.NewGuard(crowdToken), Log: slog.New(slog.DiscardHandler)})
+	c.handler = New(Config{Service: c, Callbacks: c, Guard: authtest.Guard(crowdToken), Log: slog.New(slog.DiscardHandler)})
 	t.Cleanup(c.letGo)
 	return c
 }
@@ -147,7 +148,7 @@ func TestARefusalComesBeforeTheBodyAndOutlastsIt(t *testing.T) {
 func TestTensOfThousandsMayWaitButNotAnyNumber(t *testing.T) {
 	t.Parallel()
 	a := &api{budgets: newBudgets()}
-	read, probe := &route{method: "GET", path: "/v1/runs/{id}"}, &route{method: "GET", path: "/readyz", public: true}
+	read, probe := &route{method: "GET", path: "/v1/runs/{id}"}, &route{method: "GET", path: "/readyz", access: auth.Anyone}
 	plain := httptest.NewRequest(http.MethodGet, "/", nil)
 	waits := 0
 	for query := (url.Values{"wait": {"1m"}}); waits < 1<<20 && a.admit(read, &request{http: plain, query: query}) == nil; {

@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/segno-flow/segno/internal/auth"
 	"github.com/segno-flow/segno/protocol"
 )
 
@@ -18,7 +19,7 @@ type receipt struct {
 
 func (a *api) callbackRoutes() []route {
 	return []route{servedBy(route{
-		method: http.MethodPost, path: CallbackPath + "{token}", id: "callBack", public: true, body: reflect.TypeFor[protocol.Reply](),
+		method: http.MethodPost, path: CallbackPath + "{token}", id: "callBack", access: auth.Anyone, body: reflect.TypeFor[protocol.Reply](),
 		summary: "Give an async call its result, at the address in the call's Segno-Callback header",
 	}, a.callBack)}
 }
@@ -32,7 +33,7 @@ func (a *api) callBack(r *request) (*receipt, error) {
 	if err != nil {
 		return nil, err
 	}
-	answer, err := a.Service.Work(r.ctx, protocol.WorkRequest{Worker: "callback", Results: []protocol.Result{result}})
+	answer, err := a.Callbacks.Work(r.ctx, protocol.WorkRequest{Worker: "callback", Results: []protocol.Result{result}})
 	if err != nil {
 		return nil, err
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 
+	"github.com/segno-flow/segno/internal/auth"
 	"github.com/segno-flow/segno/protocol"
 )
 
@@ -11,16 +12,16 @@ import (
 type empty struct{}
 
 func (a *api) commandRoutes() []route {
-	command := func(path, id, summary string) route {
-		return route{method: http.MethodPost, path: "/v1/runs/{id}" + path, id: id, summary: summary}
+	command := func(path, id string, access auth.Rule, summary string) route {
+		return route{method: http.MethodPost, path: "/v1/runs/{id}" + path, id: id, access: access, summary: summary}
 	}
 	return []route{
-		onRun(command("/tasks/{task}/complete", "completeTask", "Give an open customer task its output"), a.complete),
-		onRun(command("/tasks/{task}/skip", "skipTask", "Give up the compensating task at which a run is stuck"), a.skip),
-		onRun(command("/reset", "resetRun", "Go back to an earlier task, undoing what came after it"), a.reset),
-		onRun(command("/resume", "resumeRun", "Run again the tasks that go stale while a customer is away"), plain(a.Service.Resume)),
-		onRun(command("/cancel", "cancelRun", "Undo a run and end it"), plain(a.Service.Cancel)),
-		onRun(command("/retry", "retryRun", "Take up a failed or stuck run again"), plain(a.Service.Retry)),
+		onRun(command("/tasks/{task}/complete", "completeTask", auth.Drivers, "Give an open customer task its output"), a.complete),
+		onRun(command("/tasks/{task}/skip", "skipTask", auth.Operators, "Give up the compensating task at which a run is stuck"), a.skip),
+		onRun(command("/reset", "resetRun", auth.Drivers, "Go back to an earlier task, undoing what came after it"), a.reset),
+		onRun(command("/resume", "resumeRun", auth.Drivers, "Run again the tasks that go stale while a customer is away"), plain(a.Service.Resume)),
+		onRun(command("/cancel", "cancelRun", auth.Drivers, "Undo a run and end it"), plain(a.Service.Cancel)),
+		onRun(command("/retry", "retryRun", auth.Drivers, "Take up a failed or stuck run again"), plain(a.Service.Retry)),
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/segno-flow/segno/internal/auth"
 	"github.com/segno-flow/segno/protocol"
 )
 
@@ -24,12 +25,18 @@ const (
 )
 
 func (a *api) dataRoutes() []route {
+	// Nothing lists references, and only whoever has the content can guess one, so a reference is its own authority.
+	const senders = auth.Drivers | auth.Staff | auth.Worker
 	download := func(method, id, summary string) route {
-		return route{method: method, path: filePath, id: id, summary: summary, answer: reflect.TypeFor[[]byte](), serve: a.getData}
+		return route{
+			method: method, path: filePath, id: id, access: senders | auth.Viewer, summary: summary, answer: reflect.TypeFor[[]byte](), serve: a.getData,
+		}
 	}
 	return []route{
-		servedBy(route{method: http.MethodPost, path: dataPath, id: "putData", summary: "Store a file"}, a.postData),
-		servedBy(route{method: http.MethodPut, path: filePath, id: "putDataAs", summary: "Store a file, if its content has this reference"}, a.putData),
+		servedBy(route{method: http.MethodPost, path: dataPath, id: "putData", access: senders, summary: "Store a file"}, a.postData),
+		servedBy(route{
+			method: http.MethodPut, path: filePath, id: "putDataAs", access: senders, summary: "Store a file, if its content has this reference",
+		}, a.putData),
 		download(http.MethodGet, "getData", "Download a file"),
 		download(http.MethodHead, "findData", "Say whether a file is there, and its size"),
 	}

@@ -16,7 +16,7 @@ import (
 	"time"
 
 	"github.com/segno-flow/segno/internal/api"
-	"github.com/segno-flow/segno/internal/auth"
+	"github.com/segno-flow/segno/internal/auth/authtest"
 	"github.com/segno-flow/segno/internal/blob"
 	"github.com/segno-flow/segno/internal/server"
 	"github.com/segno-flow/segno/internal/server/servertest"
@@ -123,7 +123,7 @@ func beginTransfer(t *testing.T, line string, size int, stored string) net.Conn 
 	listener.conns <- far
 	close(listener.conns)
 	var unused struct{ protocol.Service }
-	handler := api.New(api.Config{Service: unused, Data: store, Guard: auth.NewGuard(servertest.Token), Log: log})
+	handler := api.New(api.Config{Service: unused, Data: store, Guard: authtest.Guard(servertest.Token), Log: log})
 	_ = (&http.Server{Handler: handler, ReadTimeout: time.Second, WriteTimeout: time.Second}).Serve(listener)
 	fmt.Fprintf(near, "%s HTTP/1.1\r\nHost: segno\r\nAuthorization: %s\r\nContent-Length: %d\r\n\r\n", line, bearer, size)
 	return near

@@ -5,6 +5,7 @@ import (
 	"mime"
 	"net/http"
 
+	"github.com/segno-flow/segno/internal/auth"
 	"github.com/segno-flow/segno/protocol"
 )
 
@@ -15,15 +16,15 @@ type flowList struct {
 func (a *api) flowRoutes() []route {
 	return []route{
 		servedBy(route{
-			method: http.MethodPost, path: "/v1/flows", id: "deployFlow", takesFlow: true,
+			method: http.MethodPost, path: "/v1/flows", id: "deployFlow", access: auth.Operators, takesFlow: true,
 			summary: "Store a flow as a new version, unless it equals the latest",
 			query:   []parameter{parameterOf[string]("file", "The file name that error messages use.")},
 		}, a.deploy),
 		servedBy(route{
-			method: http.MethodGet, path: "/v1/flows", id: "listFlows", summary: "List the latest version of each flow",
+			method: http.MethodGet, path: "/v1/flows", id: "listFlows", access: auth.Readers | auth.Client, summary: "List the latest version of each flow",
 		}, a.flows),
 		servedBy(route{
-			method: http.MethodGet, path: "/v1/flows/{name}", id: "getFlow", summary: "Read one version of a flow",
+			method: http.MethodGet, path: "/v1/flows/{name}", id: "getFlow", access: auth.Readers | auth.Client, summary: "Read one version of a flow",
 			query: []parameter{parameterOf[int]("version", "The latest by default.")},
 		}, a.flow),
 	}

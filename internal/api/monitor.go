@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"strings"
 
+	"github.com/segno-flow/segno/internal/auth"
 	"github.com/segno-flow/segno/protocol"
 )
 
@@ -21,7 +22,7 @@ func (a *api) monitorRoutes() []route {
 	}
 	return []route{{
 		method: http.MethodGet, path: "/metrics", id: "getMetrics", summary: "Read this node's metrics in the Prometheus format",
-		answer: reflect.TypeFor[string](), answerType: "text/plain",
+		answer: reflect.TypeFor[string](), answerType: "text/plain", access: auth.Readers,
 		serve: func(r *request) (any, error) {
 			a.Monitor.ServeHTTP(r.writer, r.http)
 			return nil, nil

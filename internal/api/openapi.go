@@ -52,7 +52,8 @@ func (s schemas) operation(r route) *huma.Operation {
 			},
 		},
 	}
-	if !r.public {
+	if !r.isPublic() {
+		op.Description = "For the roles: " + r.access.String() + "."
 		op.Security = []map[string][]string{{"token": {}}}
 	}
 	for _, match := range pathParameter.FindAllStringSubmatch(r.path, -1) {

@@ -3,6 +3,7 @@ package api
 import (
 	"net/http"
 
+	"github.com/segno-flow/segno/internal/auth"
 	"github.com/segno-flow/segno/protocol"
 )
 
@@ -12,7 +13,7 @@ type health struct {
 
 func (a *api) publicRoutes() []route {
 	public := func(path, id, summary string) route {
-		return route{method: http.MethodGet, path: path, id: id, summary: summary, public: true}
+		return route{method: http.MethodGet, path: path, id: id, summary: summary, access: auth.Anyone}
 	}
 	return []route{
 		servedBy(public("/healthz", "getHealth", "Answer if the process is alive"), alive),

@@ -3,6 +3,7 @@ package api
 import (
 	"net/http"
 
+	"github.com/segno-flow/segno/internal/auth"
 	"github.com/segno-flow/segno/protocol"
 )
 
@@ -11,13 +12,14 @@ type queueList struct {
 }
 
 func (a *api) queueRoutes() []route {
+	const watchers = auth.Readers | auth.Client | auth.Worker
 	return []route{
 		servedBy(route{
-			method: http.MethodGet, path: "/v1/queues", id: "listQueues", summary: "List the queues that have work, workers or settings",
+			method: http.MethodGet, path: "/v1/queues", id: "listQueues", access: watchers, summary: "List the queues that have work, workers or settings",
 		}, a.queues),
-		servedBy(route{method: http.MethodGet, path: "/v1/queues/{name}", id: "getQueue", summary: "Read a queue"}, a.queue),
+		servedBy(route{method: http.MethodGet, path: "/v1/queues/{name}", id: "getQueue", access: watchers, summary: "Read a queue"}, a.queue),
 		withBody(route{
-			method: http.MethodPatch, path: "/v1/queues/{name}", id: "setQueue", summary: "Pause, continue, limit or prioritise a queue",
+			method: http.MethodPatch, path: "/v1/queues/{name}", id: "setQueue", access: auth.Operators, summary: "Pause, continue, limit or prioritise a queue",
 		}, a.setQueue),
 	}
 }

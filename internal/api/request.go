@@ -14,7 +14,7 @@ import (
 
 // request is a call that has been let in.
 type request struct {
-	ctx    context.Context // with the actor
+	ctx    context.Context // with the identity
 	http   *http.Request
 	writer http.ResponseWriter
 	query  url.Values

@@ -3,6 +3,7 @@ package api
 import (
 	"reflect"
 
+	"github.com/segno-flow/segno/internal/auth"
 	"github.com/segno-flow/segno/protocol"
 )
 
@@ -10,7 +11,7 @@ import (
 type route struct {
 	method, path string
 	id, summary  string
-	public       bool // it needs no token
+	access       auth.Rule // who may call it; without one, nobody
 	query        []parameter
 	body         reflect.Type // nil if it takes no JSON
 	takesFlow    bool
@@ -18,6 +19,8 @@ type route struct {
 	answerType   string // JSON by default
 	serve        func(*request) (any, error)
 }
+
+func (r *route) isPublic() bool { return r.access == auth.Anyone }
 
 // parameter describes a part of a query.
 type parameter struct {

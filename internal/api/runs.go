@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/segno-flow/segno/internal/auth"
 	"github.com/segno-flow/segno/protocol"
 )
 
@@ -12,11 +13,11 @@ func (a *api) runRoutes() []route {
 	wait := parameterOf[protocol.Duration]("wait", "Holds the answer until the run ends, for up to this long: 30s, or at most 10m.")
 	return []route{
 		withBody(route{
-			method: http.MethodPost, path: "/v1/runs", id: "startRun", query: []parameter{wait},
+			method: http.MethodPost, path: "/v1/runs", id: "startRun", access: auth.Drivers, query: []parameter{wait},
 			summary: "Start a run, or return the one with the same flow and key",
 		}, a.start),
 		servedBy(route{
-			method: http.MethodGet, path: "/v1/runs", id: "listRuns", summary: "List runs, newest first",
+			method: http.MethodGet, path: "/v1/runs", id: "listRuns", access: auth.Readers | auth.Client, summary: "List runs, newest first",
 			query: []parameter{
 				parameterOf[string]("flow", "Only runs of this flow."),
 				parameterOf[protocol.RunStatus]("status", "Only runs that are running, compensating, stuck, completed, failed or cancelled."),
@@ -28,10 +29,10 @@ func (a *api) runRoutes() []route {
 			},
 		}, a.runs),
 		servedBy(route{
-			method: http.MethodGet, path: "/v1/runs/{id}", id: "getRun", summary: "Read a run", query: []parameter{wait},
+			method: http.MethodGet, path: "/v1/runs/{id}", id: "getRun", access: auth.Readers | auth.Client, summary: "Read a run", query: []parameter{wait},
 		}, a.run),
 		servedBy(route{
-			method: http.MethodGet, path: "/v1/runs/{id}/history", id: "getHistory", summary: "List a run's events, oldest first",
+			method: http.MethodGet, path: "/v1/runs/{id}/history", id: "getHistory", access: auth.Readers | auth.Client, summary: "List a run's events, oldest first",
 			query: []parameter{
 				parameterOf[int]("limit", "The most events in the page: 1000 by default and at most."),
 				parameterOf[int]("after", "The next of the page before, or the seq of any event."),

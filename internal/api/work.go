@@ -4,11 +4,11 @@ import (
 	"errors"
 	"net/http"
 	"reflect"
-	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/segno-flow/segno/internal/auth"
 	"github.com/segno-flow/segno/protocol"
 )
 
@@ -21,7 +21,7 @@ var resultByResult = json.JoinOptions(lenient, json.WithUnmarshalers(json.Unmars
 func (a *api) workRoutes() []route {
 	return []route{servedBy(route{
 		method: http.MethodPost, path: "/v1/work", id: "work", body: reflect.TypeFor[protocol.WorkRequest](),
-		summary: "Report results, renew leases and claim tasks",
+		access: auth.Admin | auth.Client | auth.Worker, summary: "Report results, renew leases and claim tasks",
 	}, a.work)}
 }
 
@@ -36,12 +36,6 @@ func (a *api) work(r *request) (*protocol.WorkResponse, error) {
 	})
 	if err != nil {
 		return nil, err
-	}
-	for _, queue := range req.Queues {
-		if strings.HasPrefix(queue, protocol.ReservedPrefix) {
-			return nil, protocol.Errorf(protocol.Forbidden,
-				"the queue %.80q is reserved: the server itself serves those that begin with %s", queue, protocol.ReservedPrefix)
-		}
 	}
 	return a.Service.Work(r.ctx, req)
 }

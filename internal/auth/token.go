@@ -1,21 +1,17 @@
-// Package auth makes, keeps, finds and checks the admin token.
+// Package auth says who is asking and what they may do. It also makes, keeps and finds the admin token.
 package auth
 
 import (
 	"crypto/hmac"
 	"crypto/rand"
 	"crypto/sha256"
-	"crypto/subtle"
 	"encoding/base32"
 	"errors"
 	"fmt"
 	"io/fs"
-	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
-
-	"github.com/segno-flow/segno/protocol"
 )
 
 // TokenVariable is the environment variable that gives servers and clients their token.
@@ -91,24 +87,4 @@ func writePrivate(path, line string) error {
 		return err
 	}
 	return os.Rename(file.Name(), path)
-}
-
-// Guard knows who may call. Its zero value admits nobody.
-type Guard struct{ admin [sha256.Size]byte }
-
-// NewGuard returns a guard that admits the holder of the admin token.
-func NewGuard(adminToken string) *Guard { return &Guard{admin: sha256.Sum256([]byte(adminToken))} }
-
-// Identify returns the actor that a request's bearer token stands for.
-func (g *Guard) Identify(r *http.Request) (actor string, err error) {
-	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	if token = strings.TrimSpace(token); token == "" || !strings.EqualFold(scheme, "Bearer") {
-		return "", protocol.Errorf(protocol.Unauthorized, "the request has no token: send the header Authorization: Bearer TOKEN")
-	}
-	// Hashes are compared, so that the time tells nothing of the token's length either.
-	if given := sha256.Sum256([]byte(token)); subtle.ConstantTimeCompare(given[:], g.admin[:]) != 1 {
-		return "", protocol.Errorf(protocol.Unauthorized,
-			"the token is not this server's: use its %s, or what is in the .token file beside its database", TokenVariable)
-	}
-	return "admin", nil
 }

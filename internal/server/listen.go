@@ -48,6 +48,7 @@ func (s *Server) Listen(address string) (url string, err error) {
 	}
 	l.http.RegisterOnShutdown(l.closeUnused)
 	s.listeners = append(s.listeners, l)
+	s.accounts.Listening(reachableAt(socket.Addr().(*net.TCPAddr)))
 	s.dispatcher.Listening(reachableAt(socket.Addr().(*net.TCPAddr)))
 	go func() {
 		if err := l.http.Serve(socket); !errors.Is(err, http.ErrServerClosed) {

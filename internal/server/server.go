@@ -59,6 +59,8 @@ type Server struct {
 	token     string
 	tokenFile string // empty if the token was given
 
+	access
+
 	dispatcher *dispatch.Dispatcher
 	broker     protocol.BrokerConnection // nil if there is none
 
@@ -84,7 +86,11 @@ func Open(ctx context.Context, db string, config Config) (*Server, error) {
 	if s.store, err = openStore(ctx, db); err != nil {
 		return nil, err
 	}
-	if err = s.chooseToken(ctx, db, config.Token); err == nil {
+	secret, err := s.store.Secret(ctx)
+	if err == nil {
+		err = s.chooseToken(db, config.Token, secret)
+	}
+	if err == nil {
 		err = s.connect(ctx, config.Broker)
 	}
 	if err == nil {
@@ -105,8 +111,10 @@ func Open(ctx context.Context, db string, config Config) (*Server, error) {
 	}
 	s.records = s.node.Records()
 	counts.Watch(s.node)
+	s.openAccess(secret, config)
 	s.handler = counts.Measure(api.New(api.Config{
-		Service: s.Service(), Data: s.data.Store, Guard: auth.NewGuard(s.token), Ready: s.ready, Log: s.log, Monitor: counts,
+		Service: s.checked, Callbacks: s.node, Accounts: s.accounts, Guard: s.guard,
+		Data: s.data.Store, Ready: s.ready, Log: s.log, Monitor: counts,
 	}))
 	s.startCalls()
 	s.startSweeping()
@@ -114,7 +122,7 @@ func Open(ctx context.Context, db string, config Config) (*Server, error) {
 	return s, nil
 }
 
-func (s *Server) chooseToken(ctx context.Context, db, given string) (err error) {
+func (s *Server) chooseToken(db, given string, secret []byte) (err error) {
 	if given = cmp.Or(given, os.Getenv(auth.TokenVariable)); given != "" {
 		if s.token, err = auth.Clean(given); err != nil {
 			return fmt.Errorf("the admin token (%s): %w", auth.TokenVariable, err)
@@ -124,10 +132,6 @@ func (s *Server) chooseToken(ctx context.Context, db, given string) (err error) 
 	if _, shared := s.store.(store.Shared); !shared {
 		s.tokenFile = db + ".token"
 		s.token, err = auth.LoadOrCreate(s.tokenFile) // under the store's lock, so two servers can't each make one
-		return err
-	}
-	secret, err := s.store.Secret(ctx)
-	if err != nil {
 		return err
 	}
 	s.token = auth.Derive(secret)
@@ -193,5 +197,6 @@ func (s *Server) close() error {
 	for _, l := range s.listeners {
 		l.close()
 	}
+	s.accounts.Close()
 	return errors.Join(s.node.Close(), s.store.Close())
 }

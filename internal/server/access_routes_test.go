@@ -1,0 +1,52 @@
+package server_test
+
+// The callers that a route admits.
+const (
+	anyone    = "anyone"
+	admin     = "admin"
+	operators = "admin operator"
+	readers   = "admin operator viewer"
+	drivers   = "admin operator client"
+	people    = "admin operator viewer staff"
+)
+
+// routes has a row for each route of the API and the pages: who it admits, and a body or query that gets past the
+// checks of its form. In both, {id} is a run of the flow mine, {task} its open task, and {ref} a stored file. All else
+// is called mine too: the queue, the staff role, the stack and its member, and any other part of a path.
+var routes = []struct{ pattern, admits, sends string }{
+	{"GET /healthz", anyone, ""},
+	{"GET /readyz", anyone, ""},
+	{"GET /openapi.json", anyone, ""},
+	{"GET /metrics", readers, ""},
+	{"POST /v1/callbacks/{token}", anyone, `{"output": 1}`},
+
+	{"POST /v1/flows", operators, mineFlow},
+	{"GET /v1/flows", readers + " client", ""},
+	{"GET /v1/flows/{name}", readers + " client", ""},
+
+	{"POST /v1/runs", drivers, `{"flow": "mine"}`},
+	{"GET /v1/runs", readers + " client", ""},
+	{"GET /v1/runs/{id}", readers + " client", ""},
+	{"GET /v1/runs/{id}/history", readers + " client", ""},
+	{"POST /v1/runs/{id}/tasks/{task}/complete", drivers, ""},
+	{"POST /v1/runs/{id}/tasks/{task}/skip", operators, ""},
+	{"POST /v1/runs/{id}/reset", drivers, `{"to": "{task}"}`},
+	{"POST /v1/runs/{id}/resume", drivers, ""},
+	{"POST /v1/runs/{id}/cancel", drivers, ""},
+	{"POST /v1/runs/{id}/retry", drivers, ""},
+
+	{"POST /v1/work", "admin client worker", `{"queues": ["mine"], "max": 1}`},
+	{"GET /v1/queues", readers + " client worker", ""},
+	{"GET /v1/queues/{name}", readers + " client worker", ""},
+	{"PATCH /v1/queues/{name}", operators, `{"limit": 5}`},
+
+	{"POST /v1/data", drivers + " staff worker", storedText},
+	{"PUT /v1/data/{ref}", drivers + " staff worker", storedText},
+	{"GET /v1/data/{ref}", people + " client worker", ""},
+	{"HEAD /v1/data/{ref}", people + " client worker", ""},
+
+	{"POST /v1/tokens", admin, `{"name": "mine", "role": "viewer"}`},
+	{"GET /v1/tokens", admin, ""},
+	{"DELETE /v1/tokens/{name}", admin, ""},
+	{"POST /v1/login-links", people, ""},
+}
