@@ -22,6 +22,7 @@ type node func(*evaluation) value
 // evaluation is the state of one call of Eval.
 type evaluation struct {
 	env   Env
+	memo  *Memo
 	slots []slot
 	now   value
 	steps int

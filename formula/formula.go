@@ -68,14 +68,7 @@ func (e *Expr) Source() string { return e.source }
 func (e *Expr) Reads() []Read { return e.reads }
 
 // Eval returns the expression's value as compact JSON. Its error is an [*Error].
-func (e *Expr) Eval(env Env) (_ []byte, err error) {
-	defer catch(&err)
-	r := startEvaluation(env, e.slots)
-	defer r.release()
-	result := e.root(r)
-	r.at = 0
-	return r.encode(make([]byte, 0, 64), result, 0), nil
-}
+func (e *Expr) Eval(env Env) ([]byte, error) { return e.EvalWith(env, nil) }
 
 // raise unwinds to Compile or Eval, which spares every operator an error result.
 func raise(offset int, hint, format string, args ...any) {

@@ -48,7 +48,7 @@ func (c *compiler) variable(n *ast.IdentifierNode) node {
 		if !s.loaded {
 			s.loaded = true
 			if json, ok := r.env.Lookup(name); ok {
-				s.value = fromJSON(json)
+				s.value = r.memo.recall(name, json)
 			}
 		}
 		return s.value
