@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"cmp"
 	"slices"
 	"time"
 )
@@ -65,6 +66,26 @@ func (f *Flow) AsyncCall(name, call string, options ...Option) Task {
 	return f.declare(Task{Name: name, Kind: KindAsync, Call: splitCall(call)}, options)
 }
 
+// Timer declares a task that is done a time after it opens. Zero is taken as a millisecond.
+func (f *Flow) Timer(name string, after time.Duration, options ...Option) Task {
+	return f.declare(Task{Name: name, Kind: KindTimer, After: cmp.Or(after, time.Millisecond)}, options)
+}
+
+// TimerAt declares a task that is done at the time that an expression gives.
+func (f *Flow) TimerAt(name, expression string, options ...Option) Task {
+	return f.declare(Task{Name: name, Kind: KindTimer, At: &Expression{Source: expression}}, options)
+}
+
+// Signal declares a task that an event from outside completes.
+func (f *Flow) Signal(name string, options ...Option) Task {
+	return f.declare(Task{Name: name, Kind: KindSignal}, options)
+}
+
+// Subflow declares a task that runs another flow.
+func (f *Flow) Subflow(name, flow string, options ...Option) Task {
+	return f.declare(Task{Name: name, Kind: KindSubflow, Flow: flow}, options)
+}
+
 // declare returns a copy, which stands for the task in chains and rules.
 func (f *Flow) declare(t Task, options []Option) Task {
 	for _, set := range options {
@@ -117,7 +138,23 @@ func Compensate(by Task) Option { return func(t *Task) { t.Compensate = &Ref{Nam
 // RerunOnResume runs a done task again when the customer comes back.
 func RerunOnResume() Option { return func(t *Task) { t.Rerun = true } }
 
-// Fields gives a customer task a form.
+// Each does a task once for each item of the list that an expression gives.
+func Each(expression string) Option {
+	return func(t *Task) { t.Each = &Expression{Source: expression} }
+}
+
+// Limit is how many items of [Each] may be open at once.
+func Limit(items int) Option { return func(t *Task) { t.Limit = items } }
+
+// Until does a task again until an expression is true.
+func Until(expression string) Option {
+	return func(t *Task) { t.Until = &Expression{Source: expression} }
+}
+
+// Max is how many times a task with [Until] is done before it fails.
+func Max(rounds int) Option { return func(t *Task) { t.Max = rounds } }
+
+// Fields gives a customer task or a signal a form.
 func Fields(fields ...Field) Option {
 	return func(t *Task) { t.Form = &Form{Fields: slices.Clone(fields)} }
 }

@@ -34,6 +34,18 @@ func Start(step Steps) Sequence { return Sequence{}.Next(step) }
 // Parallel begins a chain with steps that run at once.
 func Parallel(steps ...Steps) Sequence { return Sequence{}.Parallel(steps...) }
 
+// Race begins a chain with steps of which the first to complete wins.
+func Race(steps ...Steps) Sequence { return Sequence{}.Race(steps...) }
+
+// ResetTo goes back to an earlier task, which then shows the value of the expression note, unless that is empty.
+func ResetTo(task Task, note string) Sequence {
+	s := Step{Kind: StepResetTo, Task: task.Name}
+	if note != "" {
+		s.Note = &Expression{Source: note}
+	}
+	return Sequence{}.then(s)
+}
+
 // Skip does nothing.
 func Skip() Sequence { return Sequence{}.then(Step{Kind: StepSkip}) }
 
@@ -48,7 +60,21 @@ func (s Sequence) Next(step Steps) Sequence { return s.then(nest(step.steps(), n
 
 // Parallel adds steps that run at once.
 func (s Sequence) Parallel(steps ...Steps) Sequence {
-	return s.then(Step{Kind: StepParallel, Parallel: convert(steps, func(step *Steps) Chain { return (*step).steps() })})
+	return s.then(Step{Kind: StepParallel, Parallel: lanes(steps)})
+}
+
+// Race adds steps that run at once. The first to complete wins, and the others are undone.
+func (s Sequence) Race(steps ...Steps) Sequence {
+	return s.then(Step{Kind: StepRace, Parallel: lanes(steps)})
+}
+
+func lanes(steps []Steps) []Chain {
+	return convert(steps, func(step *Steps) Chain { return (*step).steps() })
+}
+
+// Meanwhile runs a step beside the one that was added last, until that one ends.
+func (s Sequence) Meanwhile(beside Steps) Sequence {
+	return s.then(Step{Kind: StepMeanwhile, Chain: beside.steps()})
 }
 
 // DecisionBranch adds a decision by the outcome of the step before.

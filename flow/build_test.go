@@ -55,6 +55,30 @@ func TestTheBuilderMakesWhatTheTextDoes(t *testing.T) {
 	}
 }
 
+func TestTheBuilderMakesLongLivedFlowsAsTheTextDoes(t *testing.T) {
+	f := flow.New("claim")
+	file := f.Customer("file")
+	check := f.Subflow("check", "document", flow.Each("file.documents"), flow.Limit(4))
+	poll := f.Worker("poll", flow.Until("poll.ready"), flow.Max(20))
+	days, remind := f.Timer("days", 72*time.Hour), f.Worker("remind")
+	paid, due := f.Signal("paid", flow.Fields(flow.Number("amount"))), f.TimerAt("due", "file.due")
+	f.Run(flow.Start(file).Next(check).Next(poll).Meanwhile(flow.Start(days).Next(remind).Next(flow.ResetTo(days, ""))).
+		Race(paid, due).DecisionBranch(flow.When("paid", flow.Skip()), flow.When("due", flow.ResetTo(file, `"too late"`))))
+
+	roundTrip(t, f)
+	text := strings.ReplaceAll(`flow claim
+		customer file
+		subflow check(flow = document, each = 'file.documents', limit = 4)
+		worker poll(until = 'poll.ready', max = 20)
+		timer days(after = 3d) worker remind
+		signal paid(form = {amount: number}) timer due(at = 'file.due')
+		file.next(check).next(poll).meanwhile(days.next(remind).next(resetTo(days)))
+		  .race(paid, due).decisionBranch(paid = skip, due = resetTo(file, note = '"too late"'))`, "'", "`")
+	if got, want := canonical(t, f), canonical(t, mustCompile(t, "claim.flow", text).Flow); got != want {
+		t.Errorf("got  %s\nwant %s", got, want)
+	}
+}
+
 func TestASequenceCanBeCarriedOnTwice(t *testing.T) {
 	f := flow.New("twice")
 	start := flow.Start(f.Worker("a"))

@@ -26,7 +26,7 @@ type checker struct {
 	placed       map[string]Pos
 	compensators map[string]string // and a task that each compensates
 	meant        map[string]bool   // tasks whose name was probably misspelt, and need no second complaint
-	steps        int
+	steps, lists int
 
 	shapeless bool // no plan can be made
 	gaps      bool // the plan lacks steps
@@ -80,6 +80,7 @@ func (c *checker) checkPlan() *Plan {
 	paths := newPaths(order)
 	c.checkReads(paths, reads)
 	c.checkResets(paths)
+	c.checkResetSteps(paths)
 	if !c.gaps {
 		c.checkDecisions(paths)
 	}
@@ -135,7 +136,12 @@ func (c *checker) suggestTask(name, fallback string) string {
 // checkReferences runs once every task has its place.
 func (c *checker) checkReferences() {
 	f := c.flow
-	c.flow.Chain.walk(func(s *Step) { c.requirePlaced(s.DependsOn, "nothing can depend on it") })
+	c.flow.Chain.walk(func(s *Step) {
+		c.requirePlaced(s.DependsOn, "nothing can depend on it")
+		if s.Kind == StepResetTo {
+			c.requirePlaced([]Ref{{s.Task, s.Pos}}, "no reset leads there")
+		}
+	})
 	c.requirePlaced(f.Checkpoints, "it can't be a checkpoint")
 	c.requirePlaced(f.NonResettable, "no reset reaches it")
 	pairs := 0

@@ -30,6 +30,8 @@ func (c *checker) checkChain(chain Chain, owner Pos, depth int) {
 	}
 	if first := &chain[0]; first.IsGuard() {
 		c.misshapen(first.Pos, "write it like task."+string(first.Kind)+"(handler)", "%s has no step before it to guard", first.Kind)
+	} else if first.IsAttached() {
+		c.misshapen(first.Pos, "write it like task.meanwhile(other)", "meanwhile has no step before it to run beside")
 	}
 	for i := range chain {
 		if c.steps++; c.steps == MaxSteps+1 {
@@ -38,14 +40,14 @@ func (c *checker) checkChain(chain Chain, owner Pos, depth int) {
 		if c.steps > MaxSteps {
 			return
 		}
-		c.checkStep(&chain[i], depth+guardsAfter(chain[i+1:]))
+		c.checkStep(&chain[i], depth+attachedAfter(chain[i+1:]))
 	}
 }
 
-// guardsAfter counts levels of nesting: each guard holds the step and the guards before it.
-func guardsAfter(rest Chain) int {
+// attachedAfter counts levels of nesting: each attached step holds the step and those attached before it.
+func attachedAfter(rest Chain) int {
 	count := 0
-	for count < len(rest) && count <= MaxNesting && rest[count].IsGuard() {
+	for count < len(rest) && count <= MaxNesting && rest[count].IsAttached() {
 		count++
 	}
 	return count
@@ -60,13 +62,16 @@ func (c *checker) checkStep(s *Step, depth int) {
 	if s.On != nil && s.Kind != StepDecision {
 		c.add(s.On.Pos, "remove it", "only decisionBranch takes on")
 	}
-	if s.IsGuard() && len(s.DependsOn) > 0 {
-		c.add(s.DependsOn[0].Pos, "give it to a step of the handler", "%s can't have dependsOn", s.Kind)
+	if s.Note != nil && s.Kind != StepResetTo {
+		c.add(s.Note.Pos, "remove it", "only resetTo takes note")
+	}
+	if s.IsAttached() && len(s.DependsOn) > 0 {
+		c.add(s.DependsOn[0].Pos, "give it to a step within", "%s can't have dependsOn", s.Kind)
 	}
 	switch s.Kind {
 	case StepTask:
 		c.place(Ref{s.Task, s.Pos})
-	case StepChain, StepOnFailure, StepOnTimeout:
+	case StepChain, StepOnFailure, StepOnTimeout, StepMeanwhile:
 		c.checkChain(s.Chain, s.Pos, depth+1)
 	case StepParallel:
 		if len(s.Parallel) == 0 {
@@ -75,13 +80,30 @@ func (c *checker) checkStep(s *Step, depth int) {
 		for _, lane := range s.Parallel {
 			c.checkChain(lane, s.Pos, depth+1)
 		}
+	case StepRace:
+		c.checkRace(s, depth)
 	case StepDecision:
 		c.checkBranches(s, depth)
 	case StepFinish, StepAbort:
 		c.checkText(s.Pos, "the text of "+string(s.Kind), s.Text, maxText)
-	case StepSkip:
+	case StepSkip, StepResetTo:
 	default:
 		c.misshapen(s.Pos, "", "%q is not a kind of step", brief(string(s.Kind)))
+	}
+}
+
+func (c *checker) checkRace(s *Step, depth int) {
+	if len(s.Parallel) < 2 {
+		c.misshapen(s.Pos, "write it like race(a, b)", "a race needs at least two steps")
+	}
+	for _, lane := range s.Parallel {
+		if c.checkChain(lane, s.Pos, depth+1); c.shapeless {
+			continue
+		}
+		hasTask := false
+		if lane.walk(func(s *Step) { hasTask = hasTask || s.Kind == StepTask }); !hasTask {
+			c.misshapen(lane[0].Pos, "begin it with a task, such as a timer", "this step of a race has no task, so it would always come first")
+		}
 	}
 }
 

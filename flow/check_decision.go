@@ -7,8 +7,8 @@ import (
 
 // origin is where a decision's value can come from.
 type origin struct {
-	tasks    []NodeID
-	start    bool // some path has no task before the decision
+	tasks    []NodeID // and the ends of races
+	start    bool     // some path has no task before the decision
 	parallel bool
 	nothing  bool // some path has a failure behind it, and no output
 	filtered bool // an earlier decision has turned some values away
@@ -30,7 +30,7 @@ func (c *checker) checkDecisions(p *paths) {
 		subjects, closed, filtered := p.subjectOfOn(n), true, false
 		if n.Step.On == nil {
 			from := p.origin(id)
-			subjects, filtered = c.subjectsOfOutcome(p.Plan, n.Step, from), from.filtered
+			subjects, filtered = c.subjectsOfOutcome(p, n.Step, from), from.filtered
 			closed = len(subjects) == len(from.tasks)
 		}
 		if closed && len(subjects) > 0 {
@@ -71,7 +71,7 @@ func (p *paths) origin(decision NodeID) origin {
 		from.parallel = from.parallel || n.Op == OpJoin && len(n.After) > 1
 		from.nothing = from.nothing || n.Op == OpCatch || n.Op == OpGateEnd && p.skippable[n.After[1]]
 		from.filtered = from.filtered || n.Op == OpDecision
-		if n.Op == OpTask {
+		if n.Op == OpTask || n.Op == OpRaceEnd {
 			from.tasks = append(from.tasks, id)
 		} else {
 			todo = append(todo, n.Upstream()...)
@@ -80,7 +80,7 @@ func (p *paths) origin(decision NodeID) origin {
 	return from
 }
 
-func (c *checker) subjectsOfOutcome(p *Plan, s *Step, from origin) []subject {
+func (c *checker) subjectsOfOutcome(p *paths, s *Step, from origin) []subject {
 	const sayOn = "say what to choose by, like on = `someTask.outcome`"
 	switch {
 	case from.parallel:
@@ -94,7 +94,14 @@ func (c *checker) subjectsOfOutcome(p *Plan, s *Step, from origin) []subject {
 	var subjects []subject
 	for _, id := range from.tasks {
 		task := p.Nodes[id].Task
-		if task.Form == nil {
+		switch {
+		case task == nil:
+			subjects = append(subjects, subject{"the outcome of the race", p.winners(id)})
+			continue
+		case (task.Each != nil || task.Kind == KindTimer) && (len(from.tasks) == 1 || !hasElse(s)):
+			c.add(s.Pos, sayOn, "this decision follows %s, which has no outcome, being a timer or having each", task.Name)
+			continue
+		case task.Form == nil || task.Each != nil:
 			continue
 		}
 		if field, matched := task.Form.find([]string{"outcome"}); matched == 1 {
@@ -108,6 +115,17 @@ func (c *checker) subjectsOfOutcome(p *Plan, s *Step, from origin) []subject {
 	return subjects
 }
 
+// winners gives the outcome of a race as a choice between the lanes that can reach its end.
+func (p *paths) winners(end NodeID) *Field {
+	outcome := &Field{Type: FieldChoice}
+	for _, lane := range p.Nodes[p.Nodes[end].Entry].Branches {
+		if p.live[p.Nodes[lane].Last] {
+			outcome.Choices = append(outcome.Choices, p.LaneName(lane))
+		}
+	}
+	return outcome
+}
+
 // subjectOfOn finds the field that a decision chooses by, if its expression is nothing but that field.
 func (p *Plan) subjectOfOn(decision *Node) []subject {
 	if decision.Expr == nil || len(decision.Expr.Reads()) != 1 {
@@ -115,7 +133,7 @@ func (p *Plan) subjectOfOn(decision *Node) []subject {
 	}
 	read := decision.Expr.Reads()[0]
 	name, task := read.Name+"."+strings.Join(read.Path, "."), p.Nodes[p.byName[read.Name]].Task
-	if task == nil || task.Form == nil || name != strings.ReplaceAll(strings.TrimSpace(decision.Expr.Source()), "?.", ".") {
+	if task == nil || task.Form == nil || task.Each != nil || name != strings.ReplaceAll(strings.TrimSpace(decision.Expr.Source()), "?.", ".") {
 		return nil
 	}
 	if field, matched := task.Form.find(read.Path); matched == len(read.Path) {

@@ -99,3 +99,21 @@ func (c *checker) forwardReset(at Pos, from, to string) {
 		c.add(at, hint, "this reset points forward: %s comes after %s", to, from)
 	}
 }
+
+// checkResetSteps requires that the run has been at the target of a resetTo, whichever way it came.
+func (c *checker) checkResetSteps(p *paths) {
+	var questions []question
+	for id := range p.End {
+		if n := &p.Nodes[id]; n.Op == OpResetTo && n.Target != 0 && n.Target < p.End && p.live[n.After[0]] {
+			questions = append(questions, question{id, n.Target})
+		}
+	}
+	for i, a := range p.answer(questions) {
+		const hint = "go back to a task that comes before this step on every path"
+		if s := p.Nodes[questions[i].node].Step; !a.precedes {
+			c.add(s.Pos, hint, "this reset points forward: %s doesn't come before it", s.Task)
+		} else if !a.reached {
+			c.add(s.Pos, hint, "this reset goes back to %s, which some path leaves out", s.Task)
+		}
+	}
+}

@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -15,6 +16,7 @@ import (
 type reading struct {
 	formula.Read
 	in           *Expression
+	option       string
 	reader, task NodeID
 }
 
@@ -43,41 +45,74 @@ func (c *checker) badExpression(e *Expression, err error) {
 	c.add(c.within(e, fault.Offset), fault.Hint, "%s%s", context, fault.Message)
 }
 
+// written is an expression of a node, with the option that holds it.
+type written struct {
+	option string
+	source *Expression
+	expr   *formula.Expr
+}
+
+func (p *Plan) expressionsOf(id NodeID) []written {
+	switch n := &p.Nodes[id]; {
+	case id == p.End:
+		return []written{{"output", p.Flow.Output, p.Output}}
+	case n.Op == OpTask:
+		return []written{{"input", cmp.Or(n.Task.At, n.Task.Input), n.Expr}, {"each", n.Task.Each, n.Each}, {"until", n.Task.Until, n.Until}}
+	case n.Op == OpDecision:
+		return []written{{"on", n.Step.On, n.Expr}}
+	case n.Op == OpResetTo:
+		return []written{{"note", n.Step.Note, n.Expr}}
+	default:
+		return nil
+	}
+}
+
 // checkNamesRead checks each name in each expression, and returns the readings whose timing matters.
 func (c *checker) checkNamesRead(p *Plan) []reading {
 	var readings []reading
-	for i := range p.Nodes {
-		id, n := NodeID(i), &p.Nodes[i]
-		var source *Expression
-		expr := n.Expr
-		switch {
-		case id == p.End:
-			source, expr = c.flow.Output, p.Output
-		case n.Op == OpTask:
-			source = n.Task.Input
-		case n.Op == OpDecision:
-			source = n.Step.On
-		}
-		if expr == nil {
-			continue
-		}
-		if !utf8.ValidString(source.Source) {
-			c.add(source.Pos, saveAsUTF8, "this expression is not UTF-8 text")
-		}
-		for _, read := range expr.Reads() {
-			r := reading{Read: read, in: source, reader: id, task: p.byName[read.Name]}
-			if c.checkName(p, r); r.task != 0 && id <= p.End {
-				readings = append(readings, r)
+	for id := range NodeID(len(p.Nodes)) {
+		for _, w := range p.expressionsOf(id) {
+			if w.expr == nil {
+				continue
+			}
+			if !utf8.ValidString(w.source.Source) {
+				c.add(w.source.Pos, saveAsUTF8, "this expression is not UTF-8 text")
+			}
+			for _, read := range w.expr.Reads() {
+				r := reading{Read: read, in: w.source, option: w.option, reader: id, task: p.byName[read.Name]}
+				if c.checkName(p, r); r.task != 0 && id <= p.End && !r.isOfItsRound() {
+					readings = append(readings, r)
+				}
 			}
 		}
 	}
 	return readings
 }
 
+// isOfItsRound reports whether until reads the output of the round that it judges.
+func (r reading) isOfItsRound() bool { return r.option == "until" && r.task == r.reader }
+
+func (p *Plan) hasItem(r reading) bool {
+	if r.reader > p.End {
+		return slices.ContainsFunc(p.lists, func(task NodeID) bool { return p.Nodes[task].Compensator == r.reader })
+	}
+	task := p.Nodes[r.reader].Task
+	return task != nil && task.Each != nil && r.option != "each"
+}
+
+// readsList reports whether a read gives the outputs of all items of a task. Its until and its compensating task
+// see that of one.
+func (p *Plan) readsList(r reading) bool {
+	n := &p.Nodes[r.task]
+	return n.Task.Each != nil && !r.isOfItsRound() && n.Compensator != r.reader
+}
+
 func (c *checker) complain(p *Plan, r reading, hint, format string, args ...any) {
 	reader := "this decision"
 	if n := &p.Nodes[r.reader]; n.Op == OpTask {
 		reader = n.Task.Name
+	} else if n.Op == OpResetTo {
+		reader = "this note"
 	} else if r.reader == p.End {
 		reader = "the flow's output"
 	}
@@ -86,9 +121,11 @@ func (c *checker) complain(p *Plan, r reading, hint, format string, args ...any)
 
 func (c *checker) checkName(p *Plan, r reading) {
 	switch {
-	case r.Name == "input", r.Name == "undoes" && r.reader > p.End:
+	case r.Name == "input", r.Name == "undoes" && r.reader > p.End, r.Name == "item" && p.hasItem(r):
 	case r.Name == "undoes":
 		c.complain(p, r, "read it in a task that another names in compensate", "undoes, which only a compensating task has")
+	case r.Name == "item" && r.option == "each":
+		c.complain(p, r, "each gives the list, and input reads item", "item before it has a list")
 	case r.Name == "item":
 		c.complain(p, r, "in map and filter, the item is #", "item, which only a task with each has")
 	case r.Name == "errors":
@@ -96,6 +133,9 @@ func (c *checker) checkName(p *Plan, r reading) {
 	case r.task == 0:
 		hint := c.suggest(r.Name, slices.Values(variables[:2]), "an expression sees input, errors and each task by its name; text needs quotes")
 		c.complain(p, r, c.suggestTask(r.Name, hint), "%s, but there is no such task", brief(r.Name))
+	case p.readsList(r) && len(r.Path) > 0:
+		c.complain(p, r, "write "+r.Name+"[0]."+brief(r.Path[0])+", or map("+r.Name+", #."+brief(r.Path[0])+")",
+			"%s.%s, but %[1]s has each, so its output is a list", r.Name, brief(r.Path[0]))
 	case p.Nodes[r.task].Task.Form != nil:
 		c.checkFieldsRead(p, r)
 	}

@@ -13,8 +13,7 @@ var (
 	taskName = regexp.MustCompile(`^[\pL_][\pL\p{Nd}_]*$`)
 
 	variables = []string{"input", "errors", "item", "undoes"}
-	keywords  = slices.Concat(stepWords, configurations,
-		[]string{"flow", "else", "race", "meanwhile", "resetTo", "true", "false", "null", "nil"})
+	keywords  = slices.Concat(stepWords, configurations, []string{"flow", "else", "true", "false", "null", "nil"})
 )
 
 func (c *checker) checkTasks() {
@@ -29,6 +28,7 @@ func (c *checker) checkTasks() {
 		c.checkTaskName(t)
 		c.checkKind(t)
 		c.checkOptions(t)
+		c.checkRepetition(t)
 	}
 	for i := range tasks {
 		if t := &tasks[i]; t.Compensate != nil && c.known(*t.Compensate) {
@@ -59,7 +59,7 @@ func (c *checker) checkTaskName(t *Task) {
 }
 
 func (c *checker) checkKind(t *Task) {
-	if !slices.Contains(kinds, string(t.Kind)) {
+	if !isKind(string(t.Kind)) {
 		c.add(t.Pos, "the kinds are "+enumerate(kinds, "and"), "%s has the unknown kind %q", t.Name, brief(string(t.Kind)))
 		return
 	}
@@ -69,13 +69,23 @@ func (c *checker) checkKind(t *Task) {
 		}
 	}
 	only("queue", t.Queue != "", "worker", "async")
-	only("form", t.Form != nil, "customer")
+	only("form", t.Form != nil, "customer", "signal")
 	only("role", t.Role != "", "customer")
 	only("attemptTimeout", t.AttemptTimeout != 0, "sync", "async")
 	only("retries", t.Retries != nil, "sync", "worker", "async")
 	only("backoff", t.Backoff != 0, "sync", "worker", "async")
 	only("call", t.Call != nil, "sync", "async")
 	only("publish", t.Publish != "", "async")
+	only("input", t.Input != nil, "customer", "sync", "worker", "async", "subflow")
+	only("onResume", t.Rerun, "customer", "sync", "worker", "async", "subflow")
+	only("timeout", t.Timeout != 0, "customer", "sync", "worker", "async", "signal", "subflow")
+	only("compensate", t.Compensate != nil, "customer", "sync", "worker", "async", "signal", "subflow")
+	only("after", t.After != 0, "timer")
+	only("at", t.At != nil, "timer")
+	only("flow", t.Flow != "", "subflow")
+	if t.Kind == KindTimer && (t.After == 0) == (t.At == nil) {
+		c.add(t.Pos, "write it like after = 3d, or at = `order.dueDate`", "the timer %s needs either after or at", t.Name)
+	}
 	if t.Kind == KindAsync {
 		c.checkWay(t)
 	}
@@ -106,8 +116,36 @@ func (c *checker) checkOptions(t *Task) {
 	c.checkDuration(t, "timeout", t.Timeout)
 	c.checkDuration(t, "attemptTimeout", t.AttemptTimeout)
 	c.checkDuration(t, "backoff", t.Backoff)
+	c.checkDuration(t, "after", t.After)
+	if t.Flow != "" && !flowName.MatchString(t.Flow) {
+		c.add(t.place("flow"), "use letters, digits, - and _", "%q can't be the name of a flow", brief(t.Flow))
+	} else {
+		c.checkText(t.place("flow"), "a flow's name", t.Flow, maxName)
+	}
 	if t.Form != nil {
 		c.checkForm(t)
+	}
+}
+
+func (c *checker) checkRepetition(t *Task) {
+	bound := func(option string, count, highest int, of string, repeats *Expression) {
+		if count != 0 && repeats == nil {
+			c.add(t.place(option), "add "+of+" = `expression`, or remove "+option, "%s has %s, which is for a task with %s", t.Name, option, of)
+		} else if count < 0 || count > highest {
+			c.add(t.place(option), "leave the option out for its default", "the %s of %s must be between 1 and %d", option, t.Name, highest)
+		}
+	}
+	bound("limit", t.Limit, MaxItems, "each", t.Each)
+	bound("max", t.Max, MaxRounds, "until", t.Until)
+	if t.Until != nil && t.Compensate != nil {
+		c.add(t.place("until"), "only the last round would be undone: repeat a subflow, and put the task with compensate in its flow",
+			"%s can't have both until and compensate", t.Name)
+	}
+	if t.Each == nil {
+		return
+	}
+	if c.lists++; c.lists == maxLists+1 {
+		c.misshapen(t.place("each"), "split the flow", "the flow has more than the limit of %d tasks with each", maxLists)
 	}
 }
 
@@ -139,6 +177,13 @@ func (c *checker) checkCompensation(t, compensator *Task) {
 	c.compensators[compensator.Name] = t.Name
 	if compensator.Compensate != nil {
 		c.add(compensator.place("compensate"), "remove it", "%s compensates %s, so it can't have compensate itself", compensator.Name, t.Name)
+	}
+	if compensator.Kind == KindTimer || compensator.Kind == KindSignal {
+		c.add(compensator.Pos, "name a task that does something", "%s compensates %s, so it can't be a %s", compensator.Name, t.Name, compensator.Kind)
+	}
+	if compensator.Each != nil || compensator.Until != nil {
+		c.add(compensator.Pos, "it runs once for each item that it undoes; to repeat more, make it a subflow",
+			"%s compensates %s, so it can't have each or until", compensator.Name, t.Name)
 	}
 	if compensator.Rerun {
 		c.add(compensator.place("onResume"), "remove it", "%s compensates %s, so it can't have onResume = rerun", compensator.Name, t.Name)

@@ -143,6 +143,17 @@ func TestWhatAnExpressionMayRead(t *testing.T) {
 		{"a1.onFailure(abort(no)).next(w2, dependsOn = a1).next(r)", "a1.x + w2.x", ""},
 		{"w1.decisionBranch(A = a1.onFailure(w2), else = finish(X)).next(r, dependsOn = a1)", "a1.x", ""},
 
+		{"race(w1, w2).next(r)", "w1.x", undone},
+		{"race(a1, a2).next(r)", "a1?.x ?? a2?.x", ""},
+		{"race(a1, w2.next(abort(no))).next(r)", "a1.x", ""},
+		{"race(w1.next(r), w2)", "w1.x", ""},
+		{"parallel(race(w1.next(w2), w3), next(r, dependsOn = w1))", "w1.x", undone},
+		{"w1.meanwhile(w2).next(r)", "w1.x + w2?.x", ""},
+		{"w1.meanwhile(w2).next(r)", "w2.x", early},
+		{"w1.meanwhile(r)", "w1.x", early},
+		{"a1.next(w1, dependsOn = a1).meanwhile(r)", "a1.x", ""},
+		{"w1.decisionBranch(A = w2, else = resetTo(w1)).next(r)", "w2.x", ""},
+
 		{"a1.next(w1) configureOutput('a1.x')", "", ""},
 		{"a1.next(w1).decisionBranch(A = finish(X), else = skip) configureOutput('a1.x')", "", undone},
 		{"a1.next(w1).decisionBranch(A = finish(X), else = skip) configureOutput('[a1?.x, w1.x]')", "", ""},
@@ -160,6 +171,9 @@ func TestDeadlocks(t *testing.T) {
 	for chain, deadlocks := range map[string]bool{
 		"next(w1, dependsOn = w1)":                                                   true,
 		"next(w1, dependsOn = a1).next(a1)":                                          true,
+		"race(next(w1, dependsOn = w3), w2).next(w3)":                                true,
+		"w1.meanwhile(next(w2, dependsOn = w1))":                                     false,
+		"next(w1, dependsOn = w2).meanwhile(w2)":                                     true,
 		"parallel(w1, w2, dependsOn = w2)":                                           true,
 		"w1.onFailure(next(w2, dependsOn = w3)).next(w3)":                            true,
 		"next(w1, dependsOn = w2).onFailure(w2)":                                     true,

@@ -9,6 +9,11 @@ const (
 	MaxSteps   = 50_000
 	MaxNesting = 64 // of steps within steps, and of fields within fields
 
+	MaxItems  = 100_000 // in the list of one each
+	MaxRounds = 10_000  // the highest max of until
+
+	maxLists = 10_000 // tasks with each
+
 	maxName     = 128       // bytes of a name or label
 	maxText     = 4096      // bytes of a title, help, reason or call
 	maxFields   = 1000      // of one form

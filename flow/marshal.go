@@ -53,6 +53,13 @@ type taskJSON struct {
 	Backoff        string       `json:"backoff,omitzero"`
 	Compensate     string       `json:"compensate,omitzero"`
 	OnResume       string       `json:"onResume,omitzero"`
+	After          string       `json:"after,omitzero"`
+	At             *string      `json:"at,omitzero"`
+	Flow           string       `json:"flow,omitzero"`
+	Each           *string      `json:"each,omitzero"`
+	Limit          int          `json:"limit,omitzero"`
+	Until          *string      `json:"until,omitzero"`
+	Max            int          `json:"max,omitzero"`
 }
 
 type fieldJSON struct {
@@ -72,6 +79,10 @@ type stepJSON struct {
 	Task      string       `json:"task,omitzero"`
 	Chain     []stepJSON   `json:"chain,omitzero"`
 	Parallel  [][]stepJSON `json:"parallel,omitzero"`
+	Race      [][]stepJSON `json:"race,omitzero"`
+	Meanwhile []stepJSON   `json:"meanwhile,omitzero"`
+	ResetTo   string       `json:"resetTo,omitzero"`
+	Note      *string      `json:"note,omitzero"`
 	Branches  []branchJSON `json:"decisionBranch,omitzero"`
 	On        *string      `json:"on,omitzero"`
 	OnFailure []stepJSON   `json:"onFailure,omitzero"`
@@ -93,6 +104,8 @@ func taskToJSON(t *Task) taskJSON {
 		Name: t.Name, Kind: t.Kind, Title: t.Title, Queue: t.Queue, Publish: t.Publish, Role: t.Role,
 		Input: t.Input.canonical(), Retries: t.Retries,
 		Timeout: durationToJSON(t.Timeout), AttemptTimeout: durationToJSON(t.AttemptTimeout), Backoff: durationToJSON(t.Backoff),
+		After: durationToJSON(t.After), At: t.At.canonical(), Flow: t.Flow,
+		Each: t.Each.canonical(), Limit: t.Limit, Until: t.Until.canonical(), Max: t.Max,
 	}
 	if t.Call != nil {
 		out.Call = t.Call.String()
@@ -129,15 +142,23 @@ func fieldToJSON(f *Field) fieldJSON {
 
 func chainToJSON(c Chain) []stepJSON { return convert(c, stepToJSON) }
 
+func laneToJSON(c *Chain) []stepJSON { return chainToJSON(*c) }
+
 func stepToJSON(s *Step) stepJSON {
-	out := stepJSON{On: s.On.canonical(), DependsOn: names(s.DependsOn)}
+	out := stepJSON{On: s.On.canonical(), Note: s.Note.canonical(), DependsOn: names(s.DependsOn)}
 	switch s.Kind {
 	case StepTask:
 		out.Task = s.Task
 	case StepChain:
 		out.Chain = chainToJSON(s.Chain)
 	case StepParallel:
-		out.Parallel = convert(s.Parallel, func(c *Chain) []stepJSON { return chainToJSON(*c) })
+		out.Parallel = convert(s.Parallel, laneToJSON)
+	case StepRace:
+		out.Race = convert(s.Parallel, laneToJSON)
+	case StepMeanwhile:
+		out.Meanwhile = chainToJSON(s.Chain)
+	case StepResetTo:
+		out.ResetTo = s.Task
 	case StepDecision:
 		out.Branches = convert(s.Branches, branchToJSON)
 	case StepOnFailure:

@@ -48,13 +48,21 @@ const (
 	KindSync     Kind = "sync"     // a service, called over HTTP
 	KindWorker   Kind = "worker"   // a worker that pulls from a queue
 	KindAsync    Kind = "async"    // a worker, a service or a broker's responder; the chain goes on as soon as it is queued
+	KindTimer    Kind = "timer"    // the clock
+	KindSignal   Kind = "signal"   // an event from outside
+	KindSubflow  Kind = "subflow"  // a run of another flow
 )
+
+// Queued reports whether tasks of this kind wait in a queue, and are done in attempts.
+func (k Kind) Queued() bool { return k == KindWorker || k == KindSync || k == KindAsync }
 
 // What a task gets when it doesn't say otherwise.
 const (
 	DefaultRetries        = 3
 	DefaultBackoff        = time.Second
 	DefaultAttemptTimeout = 30 * time.Second
+	DefaultLimit          = 1000 // items of each that are open at once
+	DefaultMax            = 100  // rounds of until
 )
 
 // Task is the declaration of one piece of work. Options that are zero take their default.
@@ -65,10 +73,19 @@ type Task struct {
 
 	Queue string // worker and async; the task's name by default
 	Call  *Call  // sync and async
-	Form  *Form  // customer; nil accepts any output
+	Form  *Form  // customer and signal; nil accepts any output
 	Role  string // customer: a member of staff with this role does it
 
 	Publish string // async: the subject of a message to the broker
+
+	After time.Duration // timer: from its opening
+	At    *Expression   // timer: a time, in place of After
+	Flow  string        // subflow; the task's name by default
+
+	Each  *Expression // a list: the task is done once for each item
+	Limit int         // how many items may be open at once
+	Until *Expression // the task is done again until this is true
+	Max   int         // how many times at most
 
 	Input          *Expression
 	Timeout        time.Duration // from the opening, across all attempts
@@ -97,7 +114,8 @@ type Call struct {
 	Path    string // empty, or from its leading slash; {name} is filled from the task's input
 }
 
-// Chain is steps in sequence. A guard, which is an onFailure or onTimeout step, applies to the step before it.
+// Chain is steps in sequence. A guard, which is an onFailure or onTimeout step, and meanwhile apply to the step
+// before them.
 type Chain []Step
 
 // StepKind says what a step does.
@@ -108,6 +126,9 @@ const (
 	StepTask      StepKind = "task"
 	StepChain     StepKind = "chain" // several steps that stand where one may
 	StepParallel  StepKind = "parallel"
+	StepRace      StepKind = "race"
+	StepMeanwhile StepKind = "meanwhile"
+	StepResetTo   StepKind = "resetTo"
 	StepDecision  StepKind = "decisionBranch"
 	StepOnFailure StepKind = "onFailure"
 	StepOnTimeout StepKind = "onTimeout"
@@ -119,19 +140,32 @@ const (
 // Step is one link of a chain.
 type Step struct {
 	Kind      StepKind
-	Task      string      // task
-	Chain     Chain       // chain; the handler of a guard
-	Parallel  []Chain     // parallel
+	Task      string      // task; the target of resetTo
+	Chain     Chain       // chain; the handler of a guard; what meanwhile runs
+	Parallel  []Chain     // the lanes of parallel and race
+	Note      *Expression // resetTo
 	Branches  []Branch    // decisionBranch
 	On        *Expression // decisionBranch; nil chooses by the outcome of the step before
 	Text      string      // the outcome of finish, the reason of abort
-	DependsOn []Ref       // any step but a guard
+	DependsOn []Ref       // any step that is not attached
 
 	Pos Pos
 }
 
 // IsGuard reports whether the step guards the one before it.
 func (s *Step) IsGuard() bool { return s.Kind == StepOnFailure || s.Kind == StepOnTimeout }
+
+// IsAttached reports whether the step applies to the one before it, and doesn't follow it.
+func (s *Step) IsAttached() bool { return s.IsGuard() || s.Kind == StepMeanwhile }
+
+// Split returns a chain's first step with those attached to it, the last of which is the outermost, and the rest.
+func (c Chain) Split() (first, rest Chain) {
+	n := 1
+	for n < len(c) && c[n].IsAttached() {
+		n++
+	}
+	return c[:n], c[n:]
+}
 
 // Branch is one way out of a decision.
 type Branch struct {

@@ -2,7 +2,7 @@ package flow
 
 import "slices"
 
-var stepWords = []string{"next", "parallel", "decisionBranch", "onFailure", "onTimeout", "skip", "finish", "abort"}
+var stepWords = []string{"next", "parallel", "race", "decisionBranch", "meanwhile", "onFailure", "onTimeout", "skip", "finish", "abort", "resetTo"}
 
 // chain reads a step and all that follows it after dots. It returns at least one step.
 func (r *textReader) chain(t *term) Chain {
@@ -37,9 +37,9 @@ func (r *textReader) step(t *term, hintIfUnknown string) Step {
 	case "next":
 		chain := r.soleChain(t, known)
 		return nest(chain, s.DependsOn, t.pos)
-	case StepOnFailure, StepOnTimeout:
+	case StepOnFailure, StepOnTimeout, StepMeanwhile:
 		s.Chain = r.soleChain(t, options{})
-	case StepParallel:
+	case StepParallel, StepRace:
 		known[""] = func(t *term) {
 			for _, element := range r.elements(t) {
 				s.Parallel = append(s.Parallel, r.chain(element))
@@ -54,17 +54,29 @@ func (r *textReader) step(t *term, hintIfUnknown string) Step {
 			r.add(t.args[1].value.pos, "join them in one pair of quotes", "%s takes one text", t.text)
 		}
 		r.apply(t.args, t.text, options{"": r.textInto(&s.Text)})
+	case StepResetTo:
+		r.resetTo(&s, t, known)
 	case StepSkip:
 		r.apply(t.args, t.text, options{})
 	default:
 		s.Kind = StepSkip
 		if slices.Contains(configurations, t.text) {
 			r.lose(t.pos, "remove the dot before it", "%s is not a step of the chain", t.text)
-		} else if !r.refuseNotYet(t.token) {
+		} else {
 			r.lose(t.pos, r.suggest(t.text, slices.Values(stepWords), hintIfUnknown), "%s(...) is not a step", t.token)
 		}
 	}
 	return s
+}
+
+func (r *textReader) resetTo(s *Step, t *term, known options) {
+	var targets []Ref
+	known[""], known["note"] = r.refsInto(&targets), r.expressionInto(&s.Note)
+	if r.apply(t.args, t.text, known); len(targets) != 1 {
+		r.lose(t.pos, "write it like resetTo(someTask, note = `why`)", "resetTo needs one task to go back to")
+		return
+	}
+	s.Task, s.Pos = targets[0].Name, targets[0].Pos
 }
 
 // soleChain reads the arguments of a step that takes exactly one chain.
@@ -105,7 +117,7 @@ func (r *textReader) branches(s *Step, args []argument) (rest []argument) {
 // nest makes one step of a chain. Every front end uses it, so that equal flows have equal models.
 func nest(c Chain, dependsOn []Ref, at Pos) Step {
 	s := Step{Kind: StepChain, Chain: c, Pos: at}
-	if len(c) == 1 && !c[0].IsGuard() {
+	if len(c) == 1 && !c[0].IsAttached() {
 		s = c[0]
 	}
 	s.DependsOn = slices.Concat(s.DependsOn, dependsOn)

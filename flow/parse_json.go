@@ -1,9 +1,6 @@
 package flow
 
-import (
-	"cmp"
-	"slices"
-)
+import "cmp"
 
 // ParseJSON reads a flow's JSON form, as [Parse] reads its text.
 func ParseJSON(file string, source []byte) (*Flow, error) {
@@ -86,22 +83,18 @@ func (r *reader) jsonStep(t *term) Step {
 		return nest(r.jsonChain(t), nil, t.pos)
 	}
 	s := Step{Pos: t.pos}
-	members := r.members(t, "a step")
-	if slices.ContainsFunc(members, func(member argument) bool { return r.refuseNotYet(member.key) }) {
-		return s
-	}
-	r.apply(members, "a step", r.stepOptions(&s))
+	r.apply(r.members(t, "a step"), "a step", r.stepOptions(&s))
 	switch {
 	case s.Kind == "" && t.shape == object:
 		r.lose(t.pos, "give it one of task, chain, "+enumerate(stepWords[1:], "or"), "this step doesn't say what it does")
-	case s.Kind == StepChain && s.On == nil:
+	case s.Kind == StepChain && s.On == nil && s.Note == nil:
 		return nest(s.Chain, s.DependsOn, s.Pos)
 	}
 	return s
 }
 
 func (r *reader) stepOptions(s *Step) options {
-	known := options{"dependsOn": r.refsInto(&s.DependsOn), "on": r.expressionInto(&s.On)}
+	known := options{"dependsOn": r.refsInto(&s.DependsOn), "on": r.expressionInto(&s.On), "note": r.expressionInto(&s.Note)}
 	kind := func(kind StepKind, read func(*term)) {
 		known[string(kind)] = func(t *term) {
 			if s.Kind != "" {
@@ -112,11 +105,16 @@ func (r *reader) stepOptions(s *Step) options {
 		}
 	}
 	chain := func(t *term) { s.Chain = r.jsonChain(t) }
-	kind(StepTask, func(t *term) { s.Task, s.Pos = r.text(t), t.pos })
+	task := func(t *term) { s.Task, s.Pos = r.text(t), t.pos }
+	lanes := r.each(func(t *term) { s.Parallel = append(s.Parallel, r.jsonChain(t)) })
+	kind(StepTask, task)
+	kind(StepResetTo, task)
+	kind(StepMeanwhile, chain)
 	kind(StepChain, chain)
 	kind(StepOnFailure, chain)
 	kind(StepOnTimeout, chain)
-	kind(StepParallel, r.each(func(t *term) { s.Parallel = append(s.Parallel, r.jsonChain(t)) }))
+	kind(StepParallel, lanes)
+	kind(StepRace, lanes)
 	kind(StepDecision, r.each(func(t *term) { s.Branches = append(s.Branches, r.jsonBranch(t)) }))
 	kind(StepFinish, r.textInto(&s.Text))
 	kind(StepAbort, r.textInto(&s.Text))

@@ -40,7 +40,7 @@ func canonical(t testing.TB, f *flow.Flow) string {
 var meaning = cmp.Options{
 	cmpopts.IgnoreTypes(flow.Pos{}),
 	cmpopts.IgnoreFields(flow.Flow{}, "File", "Source"),
-	cmpopts.IgnoreUnexported(flow.Flow{}, flow.Task{}, flow.Form{}, flow.Plan{}),
+	cmpopts.IgnoreUnexported(flow.Flow{}, flow.Task{}, flow.Form{}, flow.Plan{}, flow.Node{}),
 	cmpopts.IgnoreFields(flow.Node{}, "Step", "Task"), // they point into the flow
 	cmpopts.EquateEmpty(),
 	cmp.Transformer("source", func(e flow.Expression) string { return strings.TrimSpace(e.Source) }),

@@ -8,10 +8,10 @@ import (
 // paths works out what holds on every way that a run can take to a node.
 type paths struct {
 	*order
-	live      []bool     // the node can pass: not every way to it ends in finish or abort
+	live      []bool     // the node can pass: not every way to it ends in finish, abort or resetTo
 	skippable []bool     // the gate depends on a task whose failure a handler may survive
 	evidence  [][]NodeID // a gate's: the nodes that must have passed for its DependsOn to settle
-	scope     []NodeID   // the innermost branch, handler or gate that holds the node
+	scope     []NodeID   // the innermost branch, lane, handler or gate that holds the node
 	finishes  []NodeID   // those that a run can reach
 }
 
@@ -24,7 +24,7 @@ func newPaths(o *order) *paths {
 			open = p.scope[open]
 		}
 		p.scope[id] = open
-		if n := &o.Nodes[id]; n.Op == OpGate || n.Op == OpCatch || n.Op == OpJoin && n.Last != 0 {
+		if n := &o.Nodes[id]; n.Op == OpGate || n.Op == OpCatch || n.Op == OpLane || n.Op == OpJoin && n.Last != 0 {
 			open = id
 		}
 	}
@@ -41,9 +41,9 @@ func newPaths(o *order) *paths {
 
 func (p *paths) canPass(id NodeID) bool {
 	switch n := &p.Nodes[id]; n.Op {
-	case OpFinish, OpAbort:
+	case OpFinish, OpAbort, OpResetTo:
 		return false
-	case OpMerge:
+	case OpMerge, OpRaceEnd:
 		return slices.ContainsFunc(n.After, func(before NodeID) bool { return p.live[before] })
 	case OpCatch:
 		return p.live[n.Entry]
@@ -75,7 +75,7 @@ func (p *paths) studyGate(gate NodeID) {
 		}
 		passed := task
 		for scope := p.scope[task]; scope != 0 && (gate < scope || p.Nodes[scope].Last < gate); scope = p.scope[scope] {
-			if n := &p.Nodes[scope]; n.Op == OpCatch {
+			if n := &p.Nodes[scope]; n.Op == OpCatch || n.Op == OpLane {
 				passed = n.Entry
 			} else if n.Op != OpGate || p.skippable[scope] {
 				passed = n.After[0]
@@ -92,6 +92,7 @@ type question struct{ node, task NodeID }
 
 type answer struct {
 	precedes bool // the node may wait for the task, or is that task
+	reached  bool // on every path, the chain has come to the task, or to a guarded step around it that failed
 	ran      bool // on every path, the task is done or, if async, triggered
 	settled  bool // on every path, the task won't run any more
 }
@@ -134,7 +135,7 @@ func (p *paths) answer(questions []question) []answer {
 		}
 		for _, i := range batch {
 			f, bit := s.facts[questions[i].node], s.span(questions[i].task, questions[i].task)
-			answers[i] = answer{precedes: f.precedes&bit != 0, ran: f.ran&bit != 0, settled: f.settled&bit != 0}
+			answers[i] = answer{precedes: f.precedes&bit != 0, reached: f.reached&bit != 0, ran: f.ran&bit != 0, settled: f.settled&bit != 0}
 		}
 		s.base += 64
 	}
@@ -159,6 +160,8 @@ func (s *sweep) derive(id NodeID) facts {
 	switch n.Op {
 	case OpMerge:
 		return s.merge(n)
+	case OpRaceEnd:
+		return s.merge(n).or(facts{settled: s.span(n.Entry, id)})
 	case OpGateEnd:
 		return s.gateEnd(n.After[0], n.After[1])
 	case OpCatch:

@@ -11,7 +11,10 @@ type Plan struct {
 	End    NodeID
 	Output *formula.Expr
 
+	Subflows []NodeID // the tasks of that kind
+
 	byName map[string]NodeID
+	lists  []NodeID // the tasks with each
 }
 
 // NodeID is an index into [Plan.Nodes]. Node 0 is the start, so 0 also stands for "none".
@@ -20,23 +23,32 @@ type NodeID int32
 // Op says when a node lets the chain pass.
 type Op uint8
 
-// The ops. A gate, a decision and a guard each open a range of nodes that ends at their Last:
+// The ops. Some open a range of nodes that ends at their Last:
 //
-//	gate      the step          gateEnd
-//	decision  (join, branch)... merge
-//	guard     the step          catch, the handler, handled, merge
+//	gate       the step                 gateEnd
+//	decision   (join, branch)...        merge
+//	guard      the step                 catch, the handler, handled, merge
+//	race       (lane, its steps, win)...  raceEnd
+//	meanwhile  the step                 lane, its steps, over
 const (
-	OpJoin     Op = iota // when all of After have passed
-	OpTask               // when the task is done or, if async, triggered
-	OpGate               // when DependsOn have settled; if one that it doesn't tolerate failed, the step is skipped
-	OpGateEnd            // when the step has passed or was skipped
-	OpDecision           // when it has chosen one of Branches
-	OpMerge              // when one of After has passed
-	OpGuard              // at once
-	OpCatch              // when the guarded step has failed and is undone; skipped once it can't fail
-	OpHandled            // when the handler has passed
-	OpFinish             // never: the run completes
-	OpAbort              // never: the run fails
+	OpJoin      Op = iota // when all of After have passed
+	OpTask                // when the task is done or, if async, triggered
+	OpGate                // when DependsOn have settled; if one that it doesn't tolerate failed, the step is skipped
+	OpGateEnd             // when the step has passed or was skipped
+	OpDecision            // when it has chosen one of Branches
+	OpMerge               // when one of After has passed
+	OpGuard               // at once
+	OpCatch               // when the guarded step has failed and is undone; skipped once it can't fail
+	OpHandled             // when the handler has passed
+	OpFinish              // never: the run completes
+	OpAbort               // never: the run fails
+	OpResetTo             // never: the run goes back to Target
+	OpRace                // at once
+	OpLane                // at once; it opens steps that are given up when others end first
+	OpWin                 // when its lane has ended, async tasks included, before the others of its race
+	OpRaceEnd             // when one of After has passed, and the other lanes are undone
+	OpMeanwhile           // at once
+	OpOver                // when the step that a lane runs beside has ended, async tasks included; nothing follows it
 )
 
 // Node is a task, or a point at which the chain forks, joins or waits.
@@ -44,23 +56,30 @@ type Node struct {
 	Op   Op
 	Step *Step         // where it comes from; nil for the start, End and compensating tasks
 	Task *Task         // OpTask
-	Expr *formula.Expr // a task's input, or a decision's on
+	Expr *formula.Expr // a task's input, a timer's at, a decision's on, or the note of resetTo
+
+	Each, Until *formula.Expr
 
 	After, Next           []NodeID // the chain, both ways
 	DependsOn, Dependents []NodeID // waits for a task's completion, both ways
 	Tolerates             []NodeID // of a gate's DependsOn, those whose failure doesn't skip the step
-	Readers               []NodeID // the nodes of the chain whose Expr reads this task
+	Readers               []NodeID // the nodes of the chain whose expressions read this task
 
-	Last     NodeID   // the end of the range that a gate, decision, branch, guard or catch opens
-	Branches []NodeID // a decision's, in the order of Step.Branches
+	Last     NodeID   // the end of the range that the node opens
+	Branches []NodeID // a decision's, in the order of Step.Branches; the lanes of a race or meanwhile
 	Catch    NodeID   // a guard's
-	Entry    NodeID   // the guard that a catch or handled belongs to
+	Entry    NodeID   // the guard, race or meanwhile that a catch, handled, lane, win or over belongs to
+	Target   NodeID   // a resetTo's
 	Guard    NodeID   // the innermost guard whose step holds this node
 
 	Compensator   NodeID
 	ResetsTo      []NodeID // the resets allowed while this task is open
 	Checkpoint    bool
 	NonResettable bool
+	Reopens       bool // some resetTo goes back to this task
+	Recurs        bool // some resetTo goes back to this task or to an earlier one
+
+	firstItem NodeID
 }
 
 // Async reports whether the node is a task that the chain doesn't wait for.
@@ -72,13 +91,18 @@ func (p *Plan) TaskNode(name string) (NodeID, bool) {
 	return id, ok
 }
 
-// Sources lists the tasks whose output may be that of the step that ends at a node.
-func (p *Plan) Sources(exit NodeID) []NodeID {
-	tasks, _ := p.trace(exit)
-	return tasks
+// LaneName returns the name of the first task in a lane of a race, which is the race's outcome if that lane wins.
+func (p *Plan) LaneName(lane NodeID) string {
+	for id := lane; id < p.Nodes[lane].Last; id++ {
+		if task := p.Nodes[id].Task; task != nil {
+			return task.Name
+		}
+	}
+	return ""
 }
 
-// trace also says how many nodes it had to visit.
+// trace lists the tasks whose outcome may be that of the step that ends at a node, and says how many nodes it had
+// to visit.
 func (p *Plan) trace(exit NodeID) (tasks []NodeID, visited int) {
 	seen := map[NodeID]bool{}
 	for todo := []NodeID{exit}; len(todo) > 0; todo = todo[1:] {
@@ -89,7 +113,7 @@ func (p *Plan) trace(exit NodeID) (tasks []NodeID, visited int) {
 		seen[id] = true
 		if n := &p.Nodes[id]; n.Op == OpTask {
 			tasks = append(tasks, id)
-		} else {
+		} else if n.Op != OpRaceEnd {
 			todo = append(todo, n.Upstream()...)
 		}
 	}
@@ -99,7 +123,7 @@ func (p *Plan) trace(exit NodeID) (tasks []NodeID, visited int) {
 // Upstream lists the nodes that outputs flow from, through a node that has none of its own.
 func (n *Node) Upstream() []NodeID {
 	switch n.Op {
-	case OpCatch, OpFinish, OpAbort:
+	case OpCatch, OpFinish, OpAbort, OpResetTo:
 		return nil
 	case OpGateEnd:
 		return n.After[:1]

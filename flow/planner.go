@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -35,6 +36,7 @@ func makePlan(f *Flow, badExpression func(*Expression, error)) *planner {
 	}
 	b.Output = b.compile(f.Output)
 	b.link()
+	b.linkResets()
 	b.configure()
 	return b
 }
@@ -70,41 +72,83 @@ func (b *planner) closeRange(entry NodeID, last Node) NodeID {
 // chain, like the methods below it, adds nodes after prev and returns the one that the next step waits for.
 func (b *planner) chain(c Chain, prev NodeID) NodeID {
 	for len(c) > 0 {
-		n := 1
-		for n < len(c) && c[n].IsGuard() {
-			n++
-		}
-		prev, c = b.guarded(c[:n], prev), c[n:]
+		first, rest := c.Split()
+		prev, c = b.attached(first, prev), rest
 	}
 	return prev
 }
 
-// guarded takes a step with its guards, the last of which is the outermost.
-func (b *planner) guarded(c Chain, prev NodeID) NodeID {
-	last := &c[len(c)-1]
-	if len(c) == 1 {
-		return b.gated(last, prev)
+// attached takes a step with those attached to it, the last of which is the outermost.
+func (b *planner) attached(c Chain, prev NodeID) NodeID {
+	switch {
+	case len(c) == 1:
+		return b.gated(&c[0], prev)
+	case c[len(c)-1].IsGuard():
+		return b.guarded(c, prev)
+	default:
+		return b.meanwhile(c, prev)
 	}
-	outer := b.guard
+}
+
+func (b *planner) guarded(c Chain, prev NodeID) NodeID {
+	last, outer := &c[len(c)-1], b.guard
 	guard := b.add(Node{Op: OpGuard, Step: last, After: []NodeID{prev}})
 	b.guard = guard
-	exit := b.guarded(c[:len(c)-1], guard)
+	exit := b.attached(c[:len(c)-1], guard)
 	if exit == guard {
 		exit = b.add(Node{Step: last, After: []NodeID{guard}})
 	}
 	b.guard = outer
 
-	catch := b.add(Node{Op: OpCatch, Step: last, Entry: guard, After: []NodeID{exit, guard}})
+	catch := b.add(Node{Op: OpCatch, Step: last, Entry: guard, After: []NodeID{exit, guard}, DependsOn: b.asyncSince(guard)})
 	b.Nodes[guard].Catch = catch
-	for id := guard; id < catch; id++ {
-		if b.Nodes[id].Async() {
-			b.Nodes[catch].DependsOn = append(b.Nodes[catch].DependsOn, id)
-		}
-	}
 	b.handling = append(b.handling, guard)
 	handled := b.closeRange(catch, Node{Op: OpHandled, Entry: guard, After: []NodeID{b.chain(last.Chain, catch)}})
 	b.handling = b.handling[:len(b.handling)-1]
 	return b.closeRange(guard, Node{Op: OpMerge, After: []NodeID{exit, handled}})
+}
+
+// asyncSince lists the async tasks that were added after a node.
+func (b *planner) asyncSince(first NodeID) []NodeID {
+	var tasks []NodeID
+	for id := first; int(id) < len(b.Nodes); id++ {
+		if b.Nodes[id].Async() {
+			tasks = append(tasks, id)
+		}
+	}
+	return tasks
+}
+
+// meanwhile starts its lane when the step itself starts, which is after the step's dependsOn.
+func (b *planner) meanwhile(c Chain, prev NodeID) NodeID {
+	last := &c[len(c)-1]
+	entry := b.add(Node{Op: OpMeanwhile, Step: last, After: []NodeID{prev}})
+	exit := b.attached(c[:len(c)-1], entry)
+	over, start := Node{Op: OpOver, Entry: entry, After: []NodeID{exit}, DependsOn: b.asyncSince(entry)}, entry
+	if gate := entry + NodeID(len(c)-1); int(gate) < len(b.Nodes) && b.Nodes[gate].Op == OpGate && b.Nodes[gate].Step == &c[0] {
+		start = gate
+	}
+	lane := b.lane(entry, start)
+	b.chain(last.Chain, lane)
+	b.Nodes[lane].Last = b.closeRange(entry, over) - 1
+	return exit
+}
+
+func (b *planner) lane(entry, prev NodeID) NodeID {
+	lane := b.add(Node{Op: OpLane, Step: b.Nodes[entry].Step, Entry: entry, After: []NodeID{prev}})
+	b.Nodes[entry].Branches = append(b.Nodes[entry].Branches, lane)
+	return lane
+}
+
+func (b *planner) race(s *Step, prev NodeID) NodeID {
+	race := b.add(Node{Op: OpRace, Step: s, After: []NodeID{prev}})
+	wins := make([]NodeID, len(s.Parallel))
+	for i, c := range s.Parallel {
+		lane := b.lane(race, race)
+		exit := b.chain(c, lane)
+		wins[i] = b.closeRange(lane, Node{Op: OpWin, Entry: race, After: []NodeID{exit}, DependsOn: b.asyncSince(lane)})
+	}
+	return b.closeRange(race, Node{Op: OpRaceEnd, Entry: race, After: wins})
 }
 
 func (b *planner) gated(s *Step, prev NodeID) NodeID {
@@ -173,6 +217,10 @@ func (b *planner) step(s *Step, prev NodeID) NodeID {
 		return b.add(Node{Step: s, After: distinct(exits)})
 	case StepDecision:
 		return b.decision(s, prev)
+	case StepRace:
+		return b.race(s, prev)
+	case StepResetTo:
+		return b.add(Node{Op: OpResetTo, Step: s, Expr: b.compile(s.Note), After: []NodeID{prev}})
 	case StepFinish:
 		return b.add(Node{Op: OpFinish, Step: s, After: []NodeID{prev}})
 	case StepAbort:
@@ -190,8 +238,18 @@ func (b *planner) task(name string, s *Step, after []NodeID) NodeID {
 		b.err = fmt.Errorf("the task %s is unknown or placed twice", name)
 		return after[0]
 	}
-	id := b.add(Node{Op: OpTask, Step: s, Task: task, Expr: b.compile(task.Input), After: after})
+	id := b.add(Node{
+		Op: OpTask, Step: s, Task: task, After: after, NonResettable: task.Kind == KindSignal,
+		Expr: b.compile(cmp.Or(task.At, task.Input)), Each: b.compile(task.Each), Until: b.compile(task.Until),
+	})
 	b.byName[name] = id
+	if task.Each != nil {
+		b.Nodes[id].firstItem = itemsStart + NodeID(len(b.lists))<<itemBits
+		b.lists = append(b.lists, id)
+	}
+	if task.Kind == KindSubflow {
+		b.Subflows = append(b.Subflows, id)
+	}
 	return id
 }
 
@@ -222,13 +280,18 @@ func (b *planner) compile(e *Expression) *formula.Expr {
 	return expr
 }
 
-// tasksRead lists the tasks whose output or error an expression reads.
-func (p *Plan) tasksRead(e *formula.Expr) []NodeID {
+// tasksRead lists the tasks whose output or error some expressions read. Any of them may be nil.
+func (p *Plan) tasksRead(exprs ...*formula.Expr) []NodeID {
 	var tasks []NodeID
-	for _, read := range e.Reads() {
-		name, _ := taskOf(read)
-		if id, ok := p.byName[name]; ok {
-			tasks = append(tasks, id)
+	for _, e := range exprs {
+		if e == nil {
+			continue
+		}
+		for _, read := range e.Reads() {
+			name, _ := taskOf(read)
+			if id, ok := p.byName[name]; ok {
+				tasks = append(tasks, id)
+			}
 		}
 	}
 	return distinct(tasks)
@@ -255,11 +318,25 @@ func (b *planner) link() {
 		for _, from := range n.DependsOn {
 			b.Nodes[from].Dependents = append(b.Nodes[from].Dependents, id)
 		}
-		if n.Expr != nil {
-			for _, from := range b.tasksRead(n.Expr) {
+		for _, from := range b.tasksRead(n.Expr, n.Each, n.Until) {
+			if from != id {
 				b.Nodes[from].Readers = append(b.Nodes[from].Readers, id)
 			}
 		}
+	}
+}
+
+// linkResets gives each resetTo its target.
+func (b *planner) linkResets() {
+	earliest := b.End
+	for id := range b.End {
+		if n := &b.Nodes[id]; n.Op == OpResetTo {
+			n.Target = b.find(Ref{Name: n.Step.Task})
+			b.Nodes[n.Target].Reopens, earliest = true, min(earliest, n.Target)
+		}
+	}
+	for id := earliest; id < b.End; id++ {
+		b.Nodes[id].Recurs = true
 	}
 }
 

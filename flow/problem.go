@@ -136,7 +136,7 @@ func printable(text string) string {
 
 // enumerate writes "a, b or c", and cuts a long list short.
 func enumerate(words []string, conjunction string) string {
-	const most = 16
+	const most = 24
 	switch last := len(words) - 1; {
 	case last < 1:
 		return strings.Join(words, "")

@@ -6,21 +6,18 @@ import (
 	"time"
 )
 
-var kinds = []string{string(KindCustomer), string(KindSync), string(KindWorker), string(KindAsync)}
-
-// isKind also knows the kinds that this version refuses.
-func isKind(name string) bool {
-	return slices.Contains(kinds, name) || name == "timer" || name == "signal" || name == "subflow"
+var kinds = []string{
+	string(KindCustomer), string(KindSync), string(KindWorker), string(KindAsync), string(KindTimer), string(KindSignal), string(KindSubflow),
 }
+
+func isKind(name string) bool { return slices.Contains(kinds, name) }
 
 // kind returns false for a kind whose options can't be judged.
 func (r *reader) kind(t token) (Kind, bool) {
-	if slices.Contains(kinds, t.text) {
+	if isKind(t.text) {
 		return Kind(t.text), true
 	}
-	if !r.refuseNotYet(t) {
-		r.lose(t.pos, r.suggest(t.text, slices.Values(kinds), "the kinds are "+enumerate(kinds, "and")), "%s is not a kind of task", t)
-	}
+	r.lose(t.pos, r.suggest(t.text, slices.Values(kinds), "the kinds are "+enumerate(kinds, "and")), "%s is not a kind of task", t)
 	return "", false
 }
 
@@ -46,6 +43,13 @@ func (r *reader) taskOptions(task *Task) options {
 		"timeout":        r.durationInto(&task.Timeout, 0),
 		"attemptTimeout": r.durationInto(&task.AttemptTimeout, 0),
 		"backoff":        r.durationInto(&task.Backoff, time.Millisecond),
+		"after":          r.durationInto(&task.After, time.Millisecond),
+		"at":             r.expressionInto(&task.At),
+		"flow":           r.nameInto(&task.Flow),
+		"each":           r.expressionInto(&task.Each),
+		"limit":          r.countInto(&task.Limit, "limit"),
+		"until":          r.expressionInto(&task.Until),
+		"max":            r.countInto(&task.Max, "max"),
 		"call":           func(t *term) { task.Call = splitCall(r.text(t)) },
 		"form":           func(t *term) { task.Form = &Form{Fields: r.fields(t)} },
 		"compensate":     func(t *term) { task.Compensate = new(r.ref(t)) },
@@ -61,6 +65,17 @@ func (r *reader) taskOptions(task *Task) options {
 				r.add(t.pos, "write rerun to run the task again, or keep, which is the default", "onResume can't be %s", t.token)
 			}
 		},
+	}
+}
+
+// countInto refuses zero, which the model would take for the default.
+func (r *reader) countInto(target *int, option string) func(*term) {
+	return func(t *term) {
+		if count, err := strconv.Atoi(t.text); err == nil && count > 0 && t.shape == word && t.plain() {
+			*target = count
+		} else {
+			r.add(t.pos, "write it like "+option+" = 10", "%s must be a whole number above 0, not %s", option, t.token)
+		}
 	}
 }
 

@@ -52,7 +52,7 @@ func (r *reader) lose(at Pos, hint, format string, args ...any) {
 }
 
 // notYet holds the words of the language that this version can't run.
-var notYet = []string{"race", "meanwhile", "resetTo", "timer", "signal", "subflow", "each", "limit", "until", "max", "notBy"}
+var notYet = []string{"notBy"}
 
 func (r *reader) refuseNotYet(t token) bool {
 	refused := slices.Contains(notYet, t.text)

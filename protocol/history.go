@@ -31,6 +31,9 @@ const (
 	EventTaskKept        EventType = "taskKept"   // a non-resettable task was passed with its old output
 	EventLateResult      EventType = "lateResult" // an abandoned task's worker reported after all
 	EventTaskCompensated EventType = "taskCompensated"
+	EventRaceWon         EventType = "raceWon"
+	EventSignalKept      EventType = "signalKept" // it came before its task had opened
+	EventChildStarted    EventType = "childStarted"
 )
 
 // Event is one entry of a run's history, which only ever grows.
@@ -44,6 +47,8 @@ type Event struct {
 	Actor   string    `json:"actor,omitzero" doc:"The person, token or worker that did it."`
 	Detail  string    `json:"detail,omitzero"`
 	Forced  bool      `json:"forced,omitzero"`
+	Child   RunID     `json:"child,omitzero"`
+	Note    JSON      `json:"note,omitzero" doc:"Of a reset by the flow."`
 	Input   JSON      `json:"input,omitzero"`
 	Output  JSON      `json:"output,omitzero"`
 	Error   *Failure  `json:"error,omitzero"`

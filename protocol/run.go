@@ -44,6 +44,7 @@ const (
 	ReasonReset      Reason = "reset"
 	ReasonRetry      Reason = "retry"
 	ReasonCompensate Reason = "compensate"
+	ReasonRepeat     Reason = "repeat" // the next round of until
 )
 
 // RunSummary is a run as lists show it.
@@ -55,19 +56,22 @@ type RunSummary struct {
 	Status  RunStatus `json:"status" enum:"running,compensating,stuck,completed,failed,cancelled"`
 	Started time.Time `json:"started"`
 	Ended   time.Time `json:"ended,omitzero"`
+	Parent  RunID     `json:"parent,omitzero" doc:"The run whose subflow task started this one."`
 }
 
 // Run is a run with its tasks.
 type Run struct {
 	RunSummary
-	Priority int             `json:"priority,omitzero"`
-	Notify   string          `json:"notify,omitzero"`
-	Input    JSON            `json:"input"`
-	Output   JSON            `json:"output"`
-	Outcome  string          `json:"outcome,omitzero" doc:"What finish was given, if the run ended by it."`
-	Error    *Failure        `json:"error,omitzero" doc:"Why the run failed."`
-	Tasks    map[string]Task `json:"tasks"`
-	Actions  []Action        `json:"actions,omitempty" doc:"What may be done next."`
+	Priority   int             `json:"priority,omitzero"`
+	Notify     string          `json:"notify,omitzero"`
+	Root       RunID           `json:"root,omitzero" doc:"For a child: the run above it that has no parent."`
+	ParentTask string          `json:"parentTask,omitzero" doc:"For a child: its task in the parent."`
+	Input      JSON            `json:"input"`
+	Output     JSON            `json:"output"`
+	Outcome    string          `json:"outcome,omitzero" doc:"What finish was given, if the run ended by it."`
+	Error      *Failure        `json:"error,omitzero" doc:"Why the run failed."`
+	Tasks      map[string]Task `json:"tasks"`
+	Actions    []Action        `json:"actions,omitempty" doc:"What may be done next."`
 }
 
 // Task is the latest execution of a task in a run.
@@ -83,17 +87,22 @@ type Task struct {
 	Reason   Reason     `json:"reason,omitzero" doc:"Why it was opened, unless for the first time."`
 	Error    *Failure   `json:"error,omitzero" doc:"The error of the latest attempt."`
 	Deadline time.Time  `json:"deadline,omitzero"`
+	Due      time.Time  `json:"due,omitzero" doc:"When an open timer is done."`
+	Child    RunID      `json:"child,omitzero" doc:"The run of a subflow."`
+	Items    *Items     `json:"items,omitzero" doc:"For a task with each. Its items are tasks named like ship[2]: all of up to 100, or else those that are open or have failed."`
+	Early    int        `json:"early,omitzero" doc:"How many signals are kept for it."`
+	Note     JSON       `json:"note,omitzero" doc:"Why the flow went back to this open task."`
 
 	Title    string `json:"title,omitzero"`
 	Role     string `json:"role,omitzero"`
 	Input    JSON   `json:"input,omitzero" doc:"What an open customer task shows."`
-	Form     JSON   `json:"form,omitzero" doc:"The JSON Schema of an open customer task's output."`
+	Form     JSON   `json:"form,omitzero" doc:"The JSON Schema of an open customer task's or signal's output."`
 	Previous JSON   `json:"previous,omitzero" doc:"An open customer task's earlier answer."`
 }
 
 // Action is something that a run allows at present.
 type Action struct {
-	Do       string `json:"do" enum:"complete,resume,reset,cancel,retry,skip"`
+	Do       string `json:"do" enum:"complete,signal,resume,reset,cancel,retry,skip"`
 	Task     string `json:"task,omitzero"`
 	Revision int    `json:"revision,omitzero"`
 }
@@ -123,6 +132,10 @@ const (
 	CodeExpression    = "EXPRESSION"
 	CodeNoBranch      = "NO_BRANCH"
 	CodeAborted       = "ABORTED"
+	CodeLimit         = "LIMIT"
+	CodeMaxRounds     = "MAX_ROUNDS"
+	CodeNoFlow        = "NO_FLOW"
+	CodeCancelled     = "CANCELLED"
 )
 
 // StartRequest starts a run.

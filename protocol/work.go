@@ -49,8 +49,9 @@ type Claim struct {
 	Queue          string   `json:"queue"`
 	Input          JSON     `json:"input"`
 	Attempt        int      `json:"attempt"`
-	Reason         Reason   `json:"reason" enum:"first,resume,reset,retry,compensate"`
-	Previous       JSON     `json:"previous" doc:"The task's earlier output, on a resume or when a reset went back to it."`
+	Reason         Reason   `json:"reason" enum:"first,resume,reset,retry,compensate,repeat"`
+	Previous       JSON     `json:"previous" doc:"The task's earlier output, on a resume, in a later round of until, or when a reset went back to it."`
+	Note           JSON     `json:"note,omitzero" doc:"Why the flow went back to the task."`
 	IdempotencyKey string   `json:"idempotencyKey"`
 	Undoes         string   `json:"undoes,omitzero" doc:"For a compensation: the idempotency key of the execution to undo."`
 	Lease          Duration `json:"lease"`

@@ -33,7 +33,8 @@ func (s *shift) handle(ctx context.Context, claim *protocol.Claim) (protocol.JSO
 	if string(claim.Previous) == "null" {
 		claim.Previous = nil
 	}
-	for _, task := range [...]string{claim.Task, ""} {
+	name, _ := protocol.SplitTask(claim.Task)
+	for _, task := range [...]string{name, ""} {
 		if handle, ok := s.handlers[route{claim.Queue, task}]; ok {
 			return handle(protocol.WithTrace(ctx, protocol.Trace{Parent: claim.TraceParent, State: claim.TraceState}), claim)
 		}

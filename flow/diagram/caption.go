@@ -1,6 +1,7 @@
 package diagram
 
 import (
+	"strconv"
 	"strings"
 	"unicode"
 
@@ -9,7 +10,7 @@ import (
 	"github.com/segno-flow/segno/flow"
 )
 
-var guardNames = map[flow.StepKind]string{flow.StepOnFailure: "on failure", flow.StepOnTimeout: "on timeout"}
+var attachedNames = map[flow.StepKind]string{flow.StepOnFailure: "on failure", flow.StepOnTimeout: "on timeout", flow.StepMeanwhile: "meanwhile"}
 
 // colours has a line and a fill for each class of shape.
 var colours = map[string][2]string{
@@ -17,6 +18,10 @@ var colours = map[string][2]string{
 	"sync":     {"#0f766e", "#f0fdfa"},
 	"worker":   {"#7c3aed", "#f5f3ff"},
 	"async":    {"#b45309", "#fffbeb"},
+	"timer":    {"#475569", "#f8fafc"},
+	"signal":   {"#be185d", "#fdf2f8"},
+	"subflow":  {"#0369a1", "#f0f9ff"},
+	"resetTo":  {"#2563eb", "#eff6ff"},
 	"start":    {"#0f172a", "#f1f5f9"},
 	"end":      {"#0f172a", "#f1f5f9"},
 	"finish":   {"#15803d", "#f0fdf4"},
@@ -31,10 +36,18 @@ func newCard(n *flow.Node) *node {
 			c.notes = append(c.notes, text)
 		}
 	}
+	if t.Each != nil {
+		note(true, "each of "+t.Each.Source)
+		note(t.Limit != 0, strconv.Itoa(t.Limit)+" at a time")
+	}
+	if t.Until != nil {
+		note(true, "until "+t.Until.Source)
+		note(t.Max != 0, "at most "+strconv.Itoa(t.Max)+" times")
+	}
 	note(t.Timeout != 0, "times out after "+flow.FormatDuration(t.Timeout))
 	note(t.Rerun, "runs again on resume")
 	note(n.Checkpoint, "checkpoint")
-	note(n.NonResettable, "non-resettable")
+	note(n.NonResettable && t.Kind != flow.KindSignal, "non-resettable")
 	if t.Compensate != nil {
 		c.notes = append(c.notes, "undone by "+t.Compensate.Name)
 	}
@@ -49,6 +62,12 @@ func doer(t *flow.Task) string {
 		return string(t.Kind) + " · " + t.Call.String()
 	case t.Publish != "":
 		return "async · publish " + t.Publish
+	case t.At != nil:
+		return "timer · at " + t.At.Source
+	case t.After != 0:
+		return "timer · " + flow.FormatDuration(t.After)
+	case t.Flow != "":
+		return "subflow · " + t.Flow
 	case t.Queue != "":
 		return string(t.Kind) + " · " + t.Queue
 	default:
@@ -64,7 +83,7 @@ func subject(decision *flow.Step) string {
 }
 
 func ending(s *flow.Step) string {
-	return strings.TrimSuffix(string(s.Kind)+": "+s.Text, ": ")
+	return strings.TrimSuffix(string(s.Kind)+": "+s.Text+s.Task, ": ")
 }
 
 // oneLine also drops what XML has no way to write.

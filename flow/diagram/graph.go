@@ -17,7 +17,7 @@ const (
 	diamond               // a decision
 	bar                   // where parallel steps fork or join
 	junction              // where branches merge
-	terminal              // the start, the end, finish and abort
+	terminal              // the start, the end, finish, abort and resetTo
 	wait                  // the dependsOn of a step that is not a task
 )
 
@@ -40,8 +40,9 @@ type edge struct {
 	frame    *frame
 }
 
-// frame surrounds a guarded step.
+// frame surrounds a step that is guarded, or that another runs beside.
 type frame struct {
+	guard       bool
 	top, bottom *node
 	left, right float64 // columns from the centre of top
 	first, last int     // the nodes within
@@ -61,9 +62,10 @@ type graph struct {
 	frames []*frame
 	jumps  []jump
 
-	plan    *flow.Plan
-	cards   map[string]*node
-	waiting []waiter
+	plan     *flow.Plan
+	cards    map[string]*node
+	waiting  []waiter
+	resetsTo map[string][]*node // the resetTo steps, by their target
 }
 
 type waiter struct {
@@ -78,7 +80,7 @@ type tail struct {
 }
 
 func newGraph(p *flow.Plan) *graph {
-	g := &graph{name: p.Flow.Name, plan: p, cards: map[string]*node{}}
+	g := &graph{name: p.Flow.Name, plan: p, cards: map[string]*node{}, resetsTo: map[string][]*node{}}
 	end := g.chain(p.Flow.Chain, g.add(tail{}, &node{shape: terminal, class: "start", text: p.Flow.Name}))
 	if end.node != nil {
 		g.add(end, &node{shape: terminal, class: "end", text: "end"})
@@ -105,11 +107,8 @@ func (g *graph) connect(from, to *node) {
 // chain lays steps out down column 0. Whoever puts them beside others shifts them afterwards.
 func (g *graph) chain(c flow.Chain, at tail) tail {
 	for len(c) > 0 {
-		length := 1
-		for length < len(c) && c[length].IsGuard() {
-			length++
-		}
-		at, c = g.guarded(c[:length], at), c[length:]
+		first, rest := c.Split()
+		at, c = g.attached(first, at), rest
 	}
 	return at
 }
@@ -127,18 +126,24 @@ func (g *graph) step(s *flow.Step, at tail) tail {
 		g.waiting = append(g.waiting, waiter{at.node, s.DependsOn})
 	case flow.StepChain:
 		at = g.chain(s.Chain, at)
-	case flow.StepParallel:
+	case flow.StepParallel, flow.StepRace:
 		at = g.parallel(s, at)
 	case flow.StepDecision:
 		at = g.decision(s, at)
-	case flow.StepFinish, flow.StepAbort:
+	case flow.StepFinish, flow.StepAbort, flow.StepResetTo:
 		at = g.add(at, &node{shape: terminal, class: string(s.Kind), text: ending(s)})
+		if s.Kind == flow.StepResetTo {
+			g.resetsTo[s.Task] = append(g.resetsTo[s.Task], at.node)
+		}
 		at.node = nil
 	}
 	return at
 }
 
 func (g *graph) parallel(s *flow.Step, at tail) tail {
+	if s.Kind == flow.StepRace {
+		at = g.add(at, &node{shape: label, class: "race", text: "race: the first wins"})
+	}
 	fork := g.add(at, &node{shape: bar, class: "fork"})
 	exits, left, right := g.sideBySide(len(s.Parallel), func(i int) tail {
 		first := len(g.nodes)
@@ -148,6 +153,9 @@ func (g *graph) parallel(s *flow.Step, at tail) tail {
 		return g.add(fork, &node{shape: point, span: 0.3})
 	})
 	fork.node.lean, fork.node.span = (left+right)/2, right-left+0.2
+	if s.Kind == flow.StepRace {
+		return g.gather(exits, &node{shape: junction, span: 0.1})
+	}
 	return g.gather(exits, &node{shape: bar, class: "join", lean: fork.node.lean, span: fork.node.span})
 }
 
@@ -167,15 +175,15 @@ func (g *graph) decision(s *flow.Step, at tail) tail {
 	return g.gather(exits, &node{shape: junction, span: 0.1})
 }
 
-// guarded takes a step with its guards, the last of which is the outermost.
-func (g *graph) guarded(c flow.Chain, at tail) tail {
-	guard := &c[len(c)-1]
+// attached takes a step with those attached to it, the last of which is the outermost.
+func (g *graph) attached(c flow.Chain, at tail) tail {
+	last := &c[len(c)-1]
 	if len(c) == 1 {
-		return g.step(guard, at)
+		return g.step(last, at)
 	}
-	f := &frame{first: len(g.nodes)}
+	f := &frame{guard: last.IsGuard(), first: len(g.nodes)}
 	top := g.add(at, &node{shape: point})
-	inner := g.guarded(c[:len(c)-1], top)
+	inner := g.attached(c[:len(c)-1], top)
 	exit := g.add(tail{inner.node, max(inner.row, top.row+1)}, &node{shape: point})
 	const inset, clearance = 0.04, 0.08
 	f.left, f.right = extent(g.nodes[f.first:])
@@ -188,9 +196,12 @@ func (g *graph) guarded(c flow.Chain, at tail) tail {
 		exit.node = nil
 	}
 
-	name := g.add(tail{row: top.row}, &node{shape: label, class: "guard", text: guardNames[guard.Kind]})
+	name := g.add(tail{row: top.row}, &node{shape: label, class: "guard", text: attachedNames[last.Kind]})
 	g.edges = append(g.edges, edge{from: f.top, to: name.node, frame: f})
-	handled := g.chain(guard.Chain, name)
+	handled := g.chain(last.Chain, name)
+	if !f.guard {
+		name.node.class, handled.node = "meanwhile", nil
+	}
 	left, _ := extent(g.nodes[f.last+1:])
 	shift(g.nodes[f.last+1:], f.right+clearance-left)
 	return g.gather([]tail{exit, handled}, &node{shape: junction, span: 0.1})
@@ -263,8 +274,9 @@ func (g *graph) addJumps() {
 		}
 	}
 	for to, from := range resets {
-		if len(from) > 0 {
-			g.jumps = append(g.jumps, jump{from: from, to: g.cards[g.plan.Nodes[to].Task.Name], reset: true})
+		name := g.plan.Name(flow.NodeID(to))
+		if from = append(from, g.resetsTo[name]...); len(from) > 0 {
+			g.jumps = append(g.jumps, jump{from: from, to: g.cards[name], reset: true})
 		}
 	}
 }

@@ -122,14 +122,21 @@ func (c *canvas) card(n *node) {
 }
 
 func (c *canvas) frame(f *frame) {
-	c.printf(`<rect class="guarded" x="%.1f" y="%.1f" width="%.1f" height="%.1f" rx="12" fill="none" stroke="#fca5a5" stroke-dasharray="4 3"/>`,
-		c.x(f.top)+f.left*c.column, c.y(f.top)+8, (f.right-f.left)*c.column, c.y(f.bottom)-c.y(f.top)-16)
+	c.printf(`<rect class="guarded" x="%.1f" y="%.1f" width="%.1f" height="%.1f" rx="12" fill="none" stroke="%s" stroke-dasharray="4 3"/>`,
+		c.x(f.top)+f.left*c.column, c.y(f.top)+8, (f.right-f.left)*c.column, c.y(f.bottom)-c.y(f.top)-16, f.colour())
+}
+
+func (f *frame) colour() string {
+	if f.guard {
+		return "#fca5a5"
+	}
+	return lineColour
 }
 
 func (c *canvas) edge(e edge) {
 	colour, corners := lineColour, c.route(e)
 	if e.frame != nil {
-		colour = "#fca5a5"
+		colour = e.frame.colour()
 	}
 	c.line("chain", corners, colour, "")
 	if to := e.to.shape; to == card || to == diamond || to == terminal {

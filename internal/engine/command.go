@@ -101,6 +101,7 @@ func (r *RunCall) apply(c *Core) {
 		r.parked = true
 		r.started = protocol.RunSummary{
 			ID: run.ID, Flow: run.Plan.Flow.Name, Version: run.Version, Key: run.Key, Status: run.Status(), Started: run.Started.Clock(),
+			Parent: run.Parent(),
 		}
 		c.watchers[r.id] = append(c.watchers[r.id], r)
 		return
@@ -141,7 +142,7 @@ func (c *Core) begin(run *liveRun, actor string) *machine.Turn {
 	return &c.turn
 }
 
-// end carries out what a command meant for queues and leases.
+// end carries out what a command meant for queues, leases and other runs.
 func (c *Core) end(run *liveRun) {
 	c.noteSettled()
 	if run.fault != nil {
@@ -165,4 +166,7 @@ func (c *Core) end(run *liveRun) {
 	}
 	c.turn.Run, c.turn.Effects, c.turn.Settled = nil, c.turn.Effects[:0], c.turn.Settled[:0]
 	c.cache.resize(run)
+	if len(c.turn.Letters) > 0 && !c.delivering {
+		c.deliver()
+	}
 }

@@ -61,7 +61,7 @@ func (c *Core) addRun(run *liveRun) {
 	row := store.Run{
 		Summary: store.Summary{
 			ID: run.ID, Flow: run.Plan.Flow.Name, Version: run.Version, Key: run.Key, Status: run.Status(),
-			Started: int64(run.Started), Ended: int64(run.Ended),
+			Started: int64(run.Started), Ended: int64(run.Ended), Parent: run.Parent(),
 		},
 		Wake:  int64(run.NextWake()),
 		State: c.buffers.keep(run.AppendHead(c.buffers.scratch)),

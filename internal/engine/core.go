@@ -72,20 +72,21 @@ type Core struct {
 
 // step is the state of one step.
 type step struct {
-	ctx     context.Context
-	now     machine.Time
-	err     error // once set, nothing of this step is committed
-	turn    machine.Turn
-	dirty   []*liveRun
-	tickets map[store.Ticket]int // +1 to write, -1 to delete
-	touched []*queue
-	polls   []*WorkCall // that arrived in this step
-	answers []Call
-	facts   []Fact
-	renewed bool // a call that waits is answered later, perhaps with no commit, so its renewals need this one
-	starts  starts
-	batch   store.Batch
-	buffers buffers
+	ctx        context.Context
+	now        machine.Time
+	err        error // once set, nothing of this step is committed
+	turn       machine.Turn
+	dirty      []*liveRun
+	tickets    map[store.Ticket]int // +1 to write, -1 to delete
+	touched    []*queue
+	polls      []*WorkCall // that arrived in this step
+	answers    []Call
+	facts      []Fact
+	renewed    bool // a call that waits is answered later, perhaps with no commit, so its renewals need this one
+	starts     starts
+	delivering bool // the letters of turn
+	batch      store.Batch
+	buffers    buffers
 }
 
 // NewCore returns a core, which loads what it needs in its first step.
@@ -165,6 +166,7 @@ func (c *Core) runStep(calls []Call) {
 	if age := c.now - c.settingsRead; age < 0 || c.now >= c.settingsRead.Add(rereadSettings) || slices.ContainsFunc(calls, rereads) {
 		c.readSettings()
 	}
+	c.starts = starts{}
 	c.fireWakes()
 	c.prepare(calls)
 	for _, call := range calls {

@@ -80,11 +80,7 @@ func (r *liveRun) sealPages() {
 func (r *liveRun) Payload(seq machine.Seq) []byte {
 	i, found := r.findPayload(seq)
 	if !found && r.fault == nil {
-		ctx := context.Background()
-		if r.core != nil {
-			ctx = r.core.ctx
-		}
-		r.fault = r.reader.fetch(ctx, []wanted{{r, []machine.Seq{seq}}})
+		r.Prefetch([]machine.Seq{seq})
 		if i, found = r.findPayload(seq); !found && r.fault == nil {
 			r.fault = damaged("the history of run %s lacks the payload of event %d", r.ID, seq)
 		}
@@ -93,6 +89,19 @@ func (r *liveRun) Payload(seq machine.Seq) []byte {
 		return nil
 	}
 	return r.payloads[i].data
+}
+
+// Prefetch implements [machine.Journal].
+func (r *liveRun) Prefetch(seqs []machine.Seq) {
+	missing := slices.DeleteFunc(seqs, func(seq machine.Seq) bool { _, found := r.findPayload(seq); return found })
+	if len(missing) == 0 || r.fault != nil {
+		return
+	}
+	ctx := context.Background()
+	if r.core != nil {
+		ctx = r.core.ctx
+	}
+	r.fault = r.reader.fetch(ctx, []wanted{{r, missing}})
 }
 
 func (r *liveRun) findPayload(seq machine.Seq) (int, bool) {

@@ -46,7 +46,7 @@ func (r *Reader) Runs(ctx context.Context, req protocol.ListRequest) (*protocol.
 	for _, row := range rows[:min(len(rows), limit)] {
 		page.Runs = append(page.Runs, protocol.RunSummary{
 			ID: row.ID, Flow: row.Flow, Version: row.Version, Key: row.Key, Status: row.Status,
-			Started: machine.Time(row.Started).Clock(), Ended: machine.Time(row.Ended).Clock(),
+			Started: machine.Time(row.Started).Clock(), Ended: machine.Time(row.Ended).Clock(), Parent: row.Parent,
 		})
 	}
 	if len(rows) > limit {

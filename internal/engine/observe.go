@@ -25,7 +25,7 @@ type Observer interface {
 type Fact struct {
 	Kind   FactKind
 	Flow   string
-	Queue  string        // empty for a run and for a customer task; the notices to all queues have [protocol.NoticeTask]
+	Queue  string        // empty for a run and for a task without one; the notices to all queues have [protocol.NoticeTask]
 	Status string        // of what has ended
 	Took   time.Duration // likewise
 
@@ -75,9 +75,9 @@ func (c *Core) note(kind FactKind) *Fact {
 func (c *Core) noteTask(kind FactKind, node flow.NodeID, attempt uint32) *Fact {
 	f := c.note(kind)
 	f.node, f.attempt = node, attempt
-	if int(node) >= len(f.run.Plan.Nodes) {
+	if f.run.IsNotice(node) {
 		f.Queue = protocol.NoticeTask // callers make up the names of completion queues
-	} else if !f.run.IsCustomer(node) {
+	} else if f.run.IsQueued(node) {
 		f.Queue = f.run.Queue(node)
 	}
 	return f

@@ -47,8 +47,13 @@ func (c *Core) traceClaim(claim *protocol.Claim, run *machine.Run, node flow.Nod
 	if claim.Task == protocol.NoticeTask {
 		opened = 0
 	}
+	claim.TraceParent = c.traceParent(run, opened)
+}
+
+// traceParent names the span of what an event began.
+func (c *Core) traceParent(run *machine.Run, opened machine.Seq) string {
 	parent := c.parentOf(run)
-	claim.TraceParent = "00-" + parent.TraceID().String() + "-" + spanID(run, opened).String() + "-" + parent.TraceFlags().String()
+	return "00-" + parent.TraceID().String() + "-" + spanID(run, opened).String() + "-" + parent.TraceFlags().String()
 }
 
 func (c *Core) exportSpan(f *Fact) {

@@ -22,13 +22,13 @@ type startKey struct{ flow, key string }
 
 // starts is what the starts of one step have looked up.
 type starts struct {
-	keyed  map[startKey]protocol.RunID
-	latest map[string]int // read in each step, so that a deploy on any node counts at once
+	keyed    map[startKey]protocol.RunID
+	latest   map[string]int // read in each step, so that a deploy on any node counts at once
+	children int
 }
 
 // findKeyed looks up the start keys of a step's calls, and returns the runs that have them.
 func (c *Core) findKeyed(calls []Call) []protocol.RunID {
-	c.starts = starts{}
 	var keys []string
 	for _, call := range calls {
 		if r, ok := call.(*RunCall); ok && r.start != nil && r.start.Key != "" {
@@ -65,18 +65,22 @@ func (c *Core) startRun(r *RunCall) (*liveRun, error) {
 	if req.Key != "" {
 		shard = KeyShard(req.Flow, req.Key)
 	}
-	identity.ID, identity.Key, identity.Started = protocol.RunID(sequence<<8|int64(shard)), req.Key, c.now
+	identity.ID, identity.Key = protocol.RunID(sequence<<8|int64(shard)), req.Key
 	if req.Key != "" {
 		c.starts.keyed[startKey{req.Flow, req.Key}] = identity.ID
 	}
+	origin := machine.Origin{Priority: int32(req.Priority), Notify: req.Notify, Trace: r.trace}
+	return c.create(identity, origin, r.actor, req.Input), nil
+}
 
+func (c *Core) create(identity machine.Identity, origin machine.Origin, actor string, input []byte) *liveRun {
 	run := &liveRun{core: c, reader: c.Reader, isNew: true}
-	origin := machine.Origin{Nonce: c.random.Uint64(), Priority: int32(req.Priority), Notify: req.Notify, Trace: r.trace}
-	c.begin(run, r.actor).Start(identity, run, origin, req.Input)
+	identity.Started, origin.Nonce = c.now, c.random.Uint64()
+	c.begin(run, actor).Start(identity, run, origin, input)
 	run.Run = c.turn.Run
 	c.cache.add(run)
 	c.end(run)
-	return run, nil
+	return run
 }
 
 func (c *Core) latest(name string) (machine.Identity, error) {

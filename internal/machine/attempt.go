@@ -53,14 +53,14 @@ func (t *Turn) setStage(id flow.NodeID, to stage, due Time) {
 		t.Effects = append(t.Effects, Effect{Enqueue, id, due})
 	case leased:
 		t.leased++
-	case backingOff:
+	case backingOff, sleeping:
 		t.timers.Push(timer{due, id})
 	}
 }
 
 // Claim hands a task that was queued at the given time to the Actor. It reports false if it is queued no longer.
 func (t *Turn) Claim(id flow.NodeID, queuedAt Time, request uint64) (Attempt, bool) {
-	if !t.has(id) || t.nodes[id].stage != queued || t.nodes[id].due != queuedAt {
+	if !t.has(id) || t.node(id).stage != queued || t.node(id).due != queuedAt {
 		return Attempt{}, false
 	}
 	t.setStage(id, leased, 0)
@@ -77,15 +77,16 @@ func (t *Turn) Claim(id flow.NodeID, queuedAt Time, request uint64) (Attempt, bo
 
 // Assignment returns what the worker that holds a task is told, but for the token and the lease.
 func (r *Run) Assignment(id flow.NodeID) protocol.Claim {
-	s, task := &r.nodes[id], r.task(id)
+	s, task := r.node(id), r.task(id)
 	claim := protocol.Claim{
-		Run: r.ID, Task: task.Name, Queue: r.Queue(id), Input: orNull(r.inputOf(id)), Attempt: int(s.attempt),
+		Run: r.ID, Task: r.name(id), Queue: r.Queue(id), Input: orNull(r.inputOf(id)), Attempt: int(s.attempt),
 		Reason: reasonNames[s.reason], Previous: orNull(r.read(s.previous)), IdempotencyKey: r.idempotencyKey(id),
 		TraceParent: r.Trace.Parent, TraceState: r.Trace.State, Publish: task.Publish,
 	}
-	if id > r.Plan.End && task != noticeTask {
+	if r.isCompensator(id) {
 		claim.Undoes = r.idempotencyKey(r.undoing)
 	}
+	claim.Note = r.note(id)
 	if call := task.Call; call != nil {
 		timeout := protocol.Duration(cmp.Or(task.AttemptTimeout, flow.DefaultAttemptTimeout))
 		claim.Call = &protocol.Call{Method: call.Method, Service: call.Service, Path: call.Path, Timeout: timeout, Async: task.Kind == flow.KindAsync}
@@ -94,13 +95,13 @@ func (r *Run) Assignment(id flow.NodeID) protocol.Claim {
 }
 
 // Opened returns the event that began a task's latest execution.
-func (r *Run) Opened(id flow.NodeID) Seq { return r.nodes[id].opened }
+func (r *Run) Opened(id flow.NodeID) Seq { return r.node(id).opened }
 
 func (r *Run) idempotencyKey(id flow.NodeID) string {
 	key := make([]byte, 0, 48)
 	key = append(strconv.AppendInt(key, int64(r.ID), 10), '-')
 	key = append(strconv.AppendUint(key, r.Nonce, 36), '-')
-	return string(strconv.AppendUint(key, uint64(r.nodes[id].key), 10))
+	return string(strconv.AppendUint(key, uint64(r.node(id).key), 10))
 }
 
 // Lease is an attempt that a worker holds.
@@ -116,9 +117,8 @@ func (r *Run) Leased() bool { return r.leased > 0 }
 // Leases lists the attempts that workers hold.
 func (r *Run) Leases() iter.Seq[Lease] {
 	return func(yield func(Lease) bool) {
-		for id := range r.nodes {
-			s := &r.nodes[id]
-			if s.stage == leased && !yield(Lease{Attempt{flow.NodeID(id), s.claim}, s.request, s.status != open}) {
+		for id, s := range r.all() {
+			if s.stage == leased && !yield(Lease{Attempt{id, s.claim}, s.request, s.status != open}) {
 				return
 			}
 		}
@@ -141,7 +141,7 @@ func (t *Turn) Report(a Attempt, result Result) bool {
 	if !t.has(a.Node) || a.Claim == 0 {
 		return false
 	}
-	s := &t.nodes[a.Node]
+	s := t.node(a.Node)
 	switch {
 	case s.claim != a.Claim:
 		return false
@@ -176,7 +176,7 @@ func (t *Turn) Report(a Attempt, result Result) bool {
 
 // handOff changes nothing if the reply has overtaken it. An abandoned task's reply is not waited for, as it may never come.
 func (t *Turn) handOff(id flow.NodeID) {
-	s := &t.nodes[id]
+	s := t.node(id)
 	if s.stage != leased {
 		return
 	}
@@ -207,13 +207,13 @@ func (t *Turn) Lapse(id flow.NodeID) {
 // Interrupt ends an attempt that the server itself held when it stopped. That uses up no retry.
 func (t *Turn) Interrupt(id flow.NodeID) {
 	t.endLease(id, func() {
-		t.record(Event{Type: attemptFailed, Node: id, Attempt: t.nodes[id].attempt, Detail: "the server stopped during the call"})
+		t.record(Event{Type: attemptFailed, Node: id, Attempt: t.node(id).attempt, Detail: "the server stopped during the call"})
 		t.setStage(id, queued, t.Now)
 	})
 }
 
 func (t *Turn) endLease(id flow.NodeID, ifOpen func()) {
-	switch s := &t.nodes[id]; {
+	switch s := t.node(id); {
 	case s.stage != leased:
 		return
 	case s.status == open:
@@ -243,7 +243,7 @@ func (t *Turn) retryOrFail(id flow.NodeID, failure *protocol.Failure) {
 // backoff doubles with each failure, and adds up to a quarter so that runs that failed together spread out.
 func (r *Run) backoff(id flow.NodeID) time.Duration {
 	delay := cmp.Or(r.task(id).Backoff, flow.DefaultBackoff)
-	for n := r.nodes[id].failures; n > 1 && delay < maxBackoff; n-- {
+	for n := r.node(id).failures; n > 1 && delay < maxBackoff; n-- {
 		delay = min(2*delay, maxBackoff)
 	}
 	const golden = 0x9e3779b97f4a7c15 // spreads neighbouring numbers over the top bits

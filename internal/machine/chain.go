@@ -11,12 +11,12 @@ import (
 // try moves a node on if it can move. It is always safe to call.
 func (t *Turn) try(id flow.NodeID) {
 	n, s := &t.Plan.Nodes[id], &t.nodes[id]
-	if s.is(frozen) || t.isHeldUp(id) || t.awaitsOutput(s) {
+	if s.is(frozen) || t.isHeldUp(id) && !endsOthers(n) || t.awaitsOutput(s) {
 		return
 	}
 	if s.phase == active || s.phase == passed {
-		if n.Op == flow.OpTask && s.status == pending {
-			t.openTask(id)
+		if n.Op == flow.OpTask {
+			t.carryOn(id)
 		}
 		return
 	}
@@ -40,6 +40,12 @@ func (t *Turn) try(id flow.NodeID) {
 	case flow.OpHandled:
 		t.pass(id)
 		t.handlerEnded(n.Entry)
+	case flow.OpWin:
+		t.tryWin(id)
+	case flow.OpOver:
+		t.tryOver(id)
+	case flow.OpResetTo:
+		t.resetTo(id)
 	case flow.OpFinish:
 		t.finish(id)
 	case flow.OpAbort:
@@ -55,8 +61,10 @@ func (r *Run) hasPassed(id flow.NodeID) bool { return r.nodes[id].phase == passe
 func (r *Run) reached(id flow.NodeID) bool {
 	n, s := &r.Plan.Nodes[id], &r.nodes[id]
 	switch n.Op {
-	case flow.OpMerge:
+	case flow.OpMerge, flow.OpRaceEnd:
 		return slices.ContainsFunc(n.After, r.hasPassed)
+	case flow.OpLane:
+		return r.nodes[n.After[0]].isReached() // which may be the gate of a step that has failed since
 	case flow.OpJoin:
 		for int(s.scanned) < len(n.After) && r.hasPassed(n.After[s.scanned]) {
 			s.scanned++
@@ -140,7 +148,7 @@ func (r *Run) hasSettled(task flow.NodeID) bool {
 	case skipped:
 		return true
 	case passed:
-		return s.status == done
+		return s.isDone()
 	case dropped:
 		catch := r.Plan.Nodes[r.droppedBy(task)].Catch
 		return r.hasPassed(r.Plan.Nodes[catch].Last)
@@ -203,12 +211,18 @@ func (t *Turn) finish(id flow.NodeID) {
 		t.failRun(0, failure)
 		return
 	}
-	for task := range t.Plan.End {
-		switch s := &t.nodes[task]; {
+	t.abandonAll()
+}
+
+// abandonAll gives up what is open, and compensates none of it.
+func (t *Turn) abandonAll() {
+	for id, s := range t.all() {
+		switch {
+		case t.Plan.Owner(id) > t.Plan.End:
 		case s.status == open:
-			t.abandon(task, false)
-		case s.stage == leased && !s.is(owed): // it timed out before the chain came back to it
-			t.endAwait(task)
+			t.abandon(id, false)
+		case s.isAwaited() && !s.is(owed): // it timed out before the chain came back to it
+			t.endAwait(id)
 		}
 	}
 }

@@ -12,7 +12,9 @@ import (
 )
 
 // command is a verb, words such as a task's name, "final" or "revision=1", and last a payload after " = ".
+// It is for the run that was started, or after "@2" for the first child.
 type command struct {
+	run     int
 	verb    string
 	words   []string
 	payload []byte
@@ -21,7 +23,11 @@ type command struct {
 func parseCommand(line string) command {
 	line, payload, _ := strings.Cut(line, " = ")
 	words := strings.Fields(line)
-	return command{verb: words[0], words: words[1:], payload: []byte(payload)}
+	run := 1
+	if id, err := strconv.Atoi(strings.TrimPrefix(words[0], "@")); err == nil {
+		run, words = id, words[1:]
+	}
+	return command{run: run, verb: words[0], words: words[1:], payload: []byte(payload)}
 }
 
 func (c command) has(word string) bool { return slices.Contains(c.words, word) }
@@ -45,6 +51,9 @@ var commands = map[string]func(*player, command) error{
 	"skip":   func(p *player, c command) error { return p.turn.Skip(c.words[0]) },
 	"complete": func(p *player, c command) error {
 		return p.turn.Complete(protocol.CompleteRequest{Task: c.words[0], Revision: p.number(c, "revision"), Output: c.payload})
+	},
+	"signal": func(p *player, c command) error { // TASK [id=ID]
+		return p.turn.Signal(protocol.SignalRequest{Task: c.words[0], ID: strings.TrimPrefix(c.option("id"), "0"), Output: c.payload})
 	},
 	"reset": func(p *player, c command) error {
 		return p.turn.Reset(protocol.ResetRequest{To: c.words[0], Revision: p.number(c, "revision"), Force: c.has("force"), Output: c.payload})
@@ -104,14 +113,13 @@ func (p *player) node(c command) flow.NodeID {
 }
 
 func (p *player) start(c command) error {
-	p.history, p.parts, p.attempts = nil, map[int][]byte{}, map[string][]Attempt{}
-	p.queued, p.leases = map[flow.NodeID]Time{}, map[flow.NodeID]bool{}
+	p.members = nil
 	p.turn.Now = At(time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC))
-	origin := Origin{Nonce: 33, Priority: -1}
+	origin := Origin{Priority: -1}
 	if c.has("notify") {
 		origin.Notify = "endings"
 	}
-	p.turn.Start(Identity{ID: 1, Plan: p.plan, Version: 1, Started: p.turn.Now}, p, origin, c.payload)
+	p.create(p.first, origin, c.payload)
 	return nil
 }
 
@@ -129,7 +137,11 @@ func (p *player) show(c command) error {
 
 func (p *player) wait(c command) error {
 	p.turn.Now = p.turn.Now.Add(p.duration(c.words[0]))
-	p.turn.Tick()
+	for _, m := range p.members {
+		p.turnTo(m)
+		p.turn.Tick()
+		p.endTurn("wait")
+	}
 	return nil
 }
 

@@ -13,6 +13,7 @@ import (
 type payloads [][]byte
 
 func (p *payloads) Append(e Event)         { *p = append(*p, e.Payload) }
+func (p *payloads) Prefetch([]Seq)         {}
 func (p *payloads) Payload(seq Seq) []byte { return (*p)[seq-1] }
 
 // repeated makes a flow of many like tasks, t0 to tN, and then the task last.

@@ -51,6 +51,10 @@ const (
 	lateError
 	taskCompensated
 	taskSent
+	raceWon
+	resetByFlow
+	signalKept
+	childStarted
 )
 
 type payloadRole uint8
@@ -59,6 +63,7 @@ const (
 	asOutput payloadRole = iota
 	asInput
 	asError
+	asNote
 )
 
 var eventTypes = [...]struct {
@@ -90,6 +95,10 @@ var eventTypes = [...]struct {
 	lateError:       {protocol.EventLateResult, asError},
 	taskCompensated: {name: protocol.EventTaskCompensated},
 	taskSent:        {name: protocol.EventTaskSent},
+	raceWon:         {name: protocol.EventRaceWon},
+	resetByFlow:     {protocol.EventRunReset, asNote},
+	signalKept:      {name: protocol.EventSignalKept},
+	childStarted:    {name: protocol.EventChildStarted},
 }
 
 // View shows an event of a run of the given plan as its users see it.
@@ -98,17 +107,23 @@ func (e *Event) View(plan *flow.Plan) protocol.Event {
 		Seq: int(e.Seq), Time: e.Time.Clock(), Type: eventTypes[e.Type].name, Attempt: int(e.Attempt),
 		Actor: e.Actor, Detail: e.Detail, Forced: e.Forced,
 	}
-	if int(e.Node) >= len(plan.Nodes) {
+	if int(plan.Owner(e.Node)) >= len(plan.Nodes) {
 		view.Task = protocol.NoticeTask
-	} else if task := plan.Nodes[e.Node].Task; task != nil {
-		view.Task = task.Name
+	} else {
+		view.Task = plan.Name(e.Node)
 	}
-	if e.Type == taskOpened {
+	switch e.Type {
+	case taskOpened:
 		view.Reason = reasonNames[e.Reason]
+	case childStarted:
+		view.Child, _ = protocol.ParseRunID(e.Detail) // Adopt wrote it
+		view.Detail = ""
 	}
 	switch eventTypes[e.Type].payload {
 	case asInput:
 		view.Input = e.Payload
+	case asNote:
+		view.Note = e.Payload
 	case asError:
 		view.Error = decodeFailure(e.Payload)
 	default:

@@ -43,6 +43,8 @@ func (t *Turn) failTask(id flow.NodeID, failure *protocol.Failure) {
 
 func (t *Turn) taskFailed(id flow.NodeID, failure *protocol.Failure) {
 	switch {
+	case id.IsItem():
+		t.itemFailed(id, failure)
 	case id > t.Plan.End:
 		t.record(Event{Type: runStuck, Node: id})
 	case t.nodes[id].phase == waiting:
@@ -52,7 +54,7 @@ func (t *Turn) taskFailed(id flow.NodeID, failure *protocol.Failure) {
 	}
 }
 
-// fail hands the failure of a task or decision to its guard, or else fails the run.
+// fail hands the failure of a task, decision or resetTo to its guard, or else fails the run.
 func (t *Turn) fail(id flow.NodeID, failure *protocol.Failure) {
 	var guard flow.NodeID
 	if t.nodes[id].status == timedOut {
@@ -137,7 +139,7 @@ func (r *Run) isUnfinished(gate flow.NodeID) bool {
 		switch op, s := r.Plan.Nodes[id].Op, &r.nodes[id]; {
 		case s.phase == skipped || s.phase == dropped:
 		case op == flow.OpTask && (s.phase == waiting || s.status == pending || s.status == open && r.holds(id)),
-			s.phase == waiting && (op == flow.OpDecision || op == flow.OpFinish || op == flow.OpAbort):
+			s.phase == waiting && (op == flow.OpDecision || op == flow.OpFinish || op == flow.OpAbort || op == flow.OpResetTo):
 			return true
 		}
 	}
@@ -173,12 +175,19 @@ func (t *Turn) Cancel() error {
 
 func (r *Run) aborted() bool { return r.Plan.Nodes[r.cause].Op == flow.OpAbort }
 
+// mayRetry reports whether the run has failed, and an operator can take it up again.
+func (r *Run) mayRetry() bool {
+	return r.Status() == protocol.Failed && !r.aborted() && r.kin.parent == 0
+}
+
 // Retry takes up a failed run again, or the compensation at which a run is stuck.
 func (t *Turn) Retry() error {
 	status := t.Status()
 	switch {
 	case status != protocol.Stuck && status != protocol.Failed:
 		return conflict("can't retry: run %s is %s, and only a failed or stuck run can be retried", t.ID, status)
+	case status == protocol.Failed && t.kin.parent != 0:
+		return conflict("can't retry: run %s is a child, whose parent has had its failure; a retry of run %s takes it up again", t.ID, t.kin.root)
 	case status == protocol.Failed && t.aborted():
 		return conflict("can't retry: the flow aborted run %s (%s); start a new run", t.ID, t.Plan.Nodes[t.cause].Step.Text)
 	}
@@ -202,10 +211,11 @@ func (t *Turn) takeUp() {
 		if s.phase == skipped || s.phase == dropped {
 			continue
 		}
+		if t.Plan.Nodes[id].Op == flow.OpResetTo {
+			t.edit(id).attempt, s.failures = 0, 0
+		}
 		if s.status == pending || s.status == done {
-			if s.is(waived) { // it counts again, so the next undoing asks anew
-				t.edit(id).flags &^= waived
-			}
+			t.unwaive(id)
 			continue
 		}
 		if s.status == compensated && s.phase == passed {

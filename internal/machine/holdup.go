@@ -41,7 +41,8 @@ func (r *Run) needs(id, from flow.NodeID, ofChain bool, w way) bool {
 }
 
 func (t *Turn) setPhase(id flow.NodeID, to phase) {
-	t.edit(id).phase = to
+	s := t.edit(id)
+	s.phase, s.flags = to, s.flags&^spared
 	if t.holdups != nil {
 		t.updateHoldups(id)
 	}
@@ -114,6 +115,9 @@ func (t *Turn) countEdges(changed []flow.NodeID, from flow.NodeID, ofChain, add 
 		if t.isHeldUp(id) != was {
 			changed = append(changed, id)
 			t.wake(id)
+			if task := t.task(id); task != nil && task.Kind == flow.KindSubflow {
+				t.tellChildren(id, pleaseHold)
+			}
 		}
 	}
 	return changed
@@ -144,5 +148,18 @@ func (r *Run) heldUpBy(id flow.NodeID) flow.NodeID {
 // holds reports whether a task, if open, can't be completed for now.
 func (r *Run) holds(id flow.NodeID) bool {
 	task := r.task(id)
-	return r.isHeldUp(id) && task.Kind == flow.KindCustomer && task.Role == ""
+	return r.isHeld(id) && task.Kind == flow.KindCustomer && task.Role == ""
+}
+
+// isHeld reports whether a task or item waits for one that runs again, in this run or in one above it.
+func (r *Run) isHeld(id flow.NodeID) bool {
+	return r.isHeldUp(r.Plan.Owner(id)) || r.kin.held && r.ending == goesOn && !r.isCompensator(id)
+}
+
+// holder names what a task that is held waits for.
+func (r *Run) holder(id flow.NodeID) string {
+	if task := r.Plan.Owner(id); r.isHeldUp(task) {
+		return r.name(r.heldUpBy(task))
+	}
+	return "a task of its parent run"
 }

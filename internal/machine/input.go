@@ -29,7 +29,9 @@ func orNull(payload []byte) []byte {
 // scope is what an expression sees.
 type scope struct {
 	*Turn
-	undoes flow.NodeID // for a compensating task, which also sees what a reset is about to wipe
+	undoes  flow.NodeID // for a compensating task, which also sees what a reset is about to wipe
+	subject flow.NodeID // the task or item that it is about, if any
+	ended   bool        // the name of the subject's task stands for the subject's own output
 }
 
 func (s scope) Now() time.Time { return s.Turn.Now.Clock() }
@@ -37,10 +39,14 @@ func (s scope) Now() time.Time { return s.Turn.Now.Clock() }
 func (s scope) Lookup(name string) ([]byte, bool) {
 	var value []byte
 	switch id, isTask := s.Plan.TaskNode(name); {
+	case isTask && s.ended && id == s.Plan.Owner(s.subject):
+		value = s.read(s.node(s.subject).output)
 	case isTask:
 		value = s.read(s.outputOf(&s.nodes[id]))
 	case name == "input":
 		value = s.read(s.input)
+	case name == "item" && s.subject.IsItem():
+		value = s.element(s.subject)
 	case name == "errors":
 		value = s.errors()
 	case name == "undoes" && s.undoes != 0:
@@ -82,16 +88,33 @@ func (t *Turn) evaluate(expr *formula.Expr, s scope) ([]byte, *protocol.Failure)
 	if expr == nil {
 		return nil, nil
 	}
-	value, err := expr.Eval(s)
+	var memo *formula.Memo
+	if s.subject.IsItem() {
+		memo = &t.list(t.Plan.Owner(s.subject)).memo
+	}
+	value, err := expr.EvalWith(s, memo)
 	if err != nil {
 		return nil, &protocol.Failure{Code: protocol.CodeExpression, Message: fmt.Sprintf("in `%.200s`: %v", expr.Source(), err), Final: true}
 	}
 	return value, nil
 }
 
-// finishedBefore lists the done tasks that a node directly waited for, with or without those that it waited for
-// by dependsOn. joined says that they come from parallel steps.
-func (r *Run) finishedBefore(id flow.NodeID, withDependencies bool) (tasks []source, joined bool) {
+func badValue(expr *formula.Expr, value []byte, want string) *protocol.Failure {
+	message := fmt.Sprintf("`%.200s` must give %s, but gives %.200s", expr.Source(), want, orNull(value))
+	return &protocol.Failure{Code: protocol.CodeExpression, Message: message, Final: true}
+}
+
+// purpose is what the tasks before a node are looked for.
+type purpose uint8
+
+const (
+	forOutput  purpose = iota
+	forInput           // also those that it waited for by dependsOn
+	forOutcome         // the end of a race stands for the tasks in it
+)
+
+// finishedBefore lists the done tasks that a node directly waited for. joined says that they come from parallel steps.
+func (r *Run) finishedBefore(id flow.NodeID, purpose purpose) (tasks []source, joined bool) {
 	if before := r.Plan.Nodes[id].After[0]; r.task(before) != nil { // the common case, without a search
 		if r.isDone(before) {
 			tasks = []source{{before, r.nodes[before].output}}
@@ -106,10 +129,12 @@ func (r *Run) finishedBefore(id flow.NodeID, withDependencies bool) (tasks []sou
 		}
 		seen[id] = true
 		switch n := &r.Plan.Nodes[id]; {
+		case n.Op == flow.OpRaceEnd && purpose == forOutcome:
+			tasks = append(tasks, source{task: id})
 		case n.Op != flow.OpTask:
 			joined = joined || n.Op == flow.OpJoin && len(n.After) > 1
 			todo = append(todo, n.Upstream()...)
-			if withDependencies && n.Op == flow.OpGate {
+			if purpose == forInput && n.Op == flow.OpGate {
 				todo = append(todo, n.DependsOn...)
 			}
 		case r.isDone(id):
@@ -122,7 +147,7 @@ func (r *Run) finishedBefore(id flow.NodeID, withDependencies bool) (tasks []sou
 
 // gatherSources fixes a task's default input, so that each attempt gets the same.
 func (t *Turn) gatherSources(id flow.NodeID) *protocol.Failure {
-	sources, _ := t.finishedBefore(id, true)
+	sources, _ := t.finishedBefore(id, forInput)
 	if gatheredSize(sources)+int(t.input.Size) > maxGathered {
 		return tooLarge("the outputs that it waited for", "give it an input that picks what it needs")
 	}
@@ -146,20 +171,22 @@ func tooLarge(what, hint string) *protocol.Failure {
 
 // inputOf returns the input of a task's latest execution.
 func (r *Run) inputOf(id flow.NodeID) []byte {
-	s := &r.nodes[id]
+	s := r.node(id)
 	switch {
 	case id == r.noticeNode():
 		return r.noticeInput()
-	case r.Plan.Nodes[id].Expr != nil:
+	case r.spec(id).Expr != nil:
 		return r.read(s.input)
-	case id > r.Plan.End:
+	case r.isCompensator(id):
 		var input object
 		input.add("input", r.inputOf(r.undoing))
-		input.add("output", r.read(r.nodes[r.undoing].output))
+		input.add("output", r.read(r.node(r.undoing).output))
 		input.add("undoes", quote(nil, r.idempotencyKey(r.undoing)))
 		return input.close()
-	case r.task(id).Kind == flow.KindCustomer:
+	case !takesInput(r.task(id)):
 		return nil
+	case id.IsItem():
+		return r.element(id)
 	default:
 		input := make(object, 0, gatheredSize(s.sources)+int(r.input.Size)+32*(1+len(s.sources)))
 		input.add("input", r.read(r.input))
@@ -188,7 +215,7 @@ func (t *Turn) runOutput() (result, *protocol.Failure) {
 	if t.ending == completes {
 		return result{json: quote(nil, t.outcome())}, nil
 	}
-	switch sources, joined := t.finishedBefore(t.Plan.End, false); {
+	switch sources, joined := t.finishedBefore(t.Plan.End, forOutput); {
 	case gatheredSize(sources) > maxGathered:
 		return result{}, tooLarge("the outputs of the last step", "pick what the run returns with configureOutput")
 	case joined:
@@ -205,9 +232,12 @@ func (t *Turn) decisionValue(id flow.NodeID) ([]byte, *protocol.Failure) {
 	if on := t.Plan.Nodes[id].Expr; on != nil {
 		return t.evaluate(on, scope{Turn: t})
 	}
-	sources, _ := t.finishedBefore(id, false)
+	sources, _ := t.finishedBefore(id, forOutcome)
 	if len(sources) != 1 {
 		return nil, nil
+	}
+	if n := &t.Plan.Nodes[sources[0].task]; n.Op == flow.OpRaceEnd {
+		return quote(nil, t.winner(n.Entry)), nil
 	}
 	output := jsontext.Value(t.read(sources[0].output))
 	var fields struct {

@@ -18,10 +18,21 @@ import (
 type player struct {
 	*testing.T
 	setting
-	out  *strings.Builder
-	plan *flow.Plan
+	out   *strings.Builder
+	flows map[string]*flow.Plan
+	first *flow.Plan // of the latest flows, which start starts
 
-	turn     Turn
+	turn    Turn
+	members []*member // by id, from 1
+	*member           // whose turn it is
+}
+
+// member is one run of a family, and its Journal.
+type member struct {
+	player   *player
+	id       protocol.RunID
+	plan     *flow.Plan
+	run      *Run
 	history  []Event
 	parts    map[int][]byte
 	queued   map[flow.NodeID]Time
@@ -29,10 +40,16 @@ type player struct {
 	attempts map[string][]Attempt // by task
 }
 
-func (p *player) printf(format string, args ...any) { fmt.Fprintf(p.out, "| "+format+"\n", args...) }
+func (p *player) printf(format string, args ...any) {
+	if p.id > 1 {
+		format = "@" + p.id.String() + " " + format
+	}
+	fmt.Fprintf(p.out, "| "+format+"\n", args...)
+}
 
 // Append takes each event through its stored form.
-func (p *player) Append(e Event) {
+func (m *member) Append(e Event) {
+	p := m.player
 	events, err := DecodeEntry(AppendEvent(nil, &e))
 	if err != nil || !cmp.Equal(events, []Event{e}, cmpopts.EquateEmpty()) || int(e.Seq) != len(p.history)+1 {
 		p.Fatalf("event %d is %+v, and reads back as %+v, %v", len(p.history)+1, e, events, err)
@@ -41,10 +58,16 @@ func (p *player) Append(e Event) {
 	p.printf("%s", describeEvent(events[0].View(p.plan)))
 }
 
-func (p *player) Payload(seq Seq) []byte {
-	payload := p.history[seq-1].Payload
+func (m *member) Prefetch(seqs []Seq) {
+	for _, seq := range seqs {
+		m.Payload(seq)
+	}
+}
+
+func (m *member) Payload(seq Seq) []byte {
+	payload := m.history[seq-1].Payload
 	if len(payload) == 0 {
-		p.Fatalf("the run refers to event %d, which carries nothing", seq)
+		m.player.Fatalf("the run refers to event %d, which carries nothing", seq)
 	}
 	return payload
 }
@@ -57,25 +80,71 @@ func (p *player) perform(line string) {
 	}
 	var before *Run
 	if c.verb != "start" {
+		p.turnTo(p.members[c.run-1])
 		before = p.load()
 	}
 	if err := do(p, c); err != nil {
 		p.printf("refused, %d: %v", err.(*protocol.Error).Kind, err) //nolint:errorlint // the machine wraps nothing
 		p.requireSame(line+": a refusal changed the run", before)
 	}
-	p.takeEffects(line)
+	p.endTurn(line)
+	p.deliver(line)
+	for _, m := range p.members {
+		p.turnTo(m)
+		p.commit(line)
+	}
+}
+
+func (p *player) turnTo(m *member) { p.member, p.turn.Run = m, m.run }
+
+// create starts a run.
+func (p *player) create(plan *flow.Plan, origin Origin, input []byte) {
+	p.member = &member{
+		player: p, id: protocol.RunID(len(p.members) + 1), plan: plan, parts: map[int][]byte{},
+		queued: map[flow.NodeID]Time{}, leases: map[flow.NodeID]bool{}, attempts: map[string][]Attempt{},
+	}
+	p.members, origin.Nonce = append(p.members, p.member), 33
+	p.turn.Start(Identity{ID: p.id, Plan: plan, Version: 1, Started: p.turn.Now}, p.member, origin, input)
+	p.run = p.turn.Run
+}
+
+func (p *player) deliver(line string) {
+	for len(p.turn.Letters) > 0 {
+		l := p.turn.Letters[0]
+		p.turn.Letters = p.turn.Letters[1:]
+		if l.Flow == "" {
+			p.turnTo(p.members[l.To-1])
+			p.turn.Receive(l)
+		} else if p.turnTo(p.members[l.From-1]); p.turn.Wants(l) {
+			p.startChild(l)
+		}
+		p.endTurn(line)
+	}
+}
+
+func (p *player) startChild(l Letter) {
+	if plan := p.flows[l.Flow]; plan == nil {
+		p.turn.Deny(l, fmt.Errorf("there is no flow %s", l.Flow))
+	} else {
+		origin, input := p.turn.Adopt(l, protocol.RunID(len(p.members)+1))
+		p.create(plan, origin, input)
+	}
+}
+
+// commit takes the run through its stored form.
+func (p *player) commit(line string) {
 	for _, part := range p.turn.TakeChangedParts() {
 		p.parts[part] = p.turn.AppendPart(nil, part)
 	}
 	stored := p.load()
 	p.requireSame(line+": the stored run differs", stored)
 	if p.reload {
-		p.turn.Run = stored
+		p.run = stored
 	}
 }
 
 func (p *player) load() *Run {
-	run, err := Decode(p.turn.Identity, p, p.turn.AppendHead(nil), p.parts)
+	run, err := Decode(p.turn.Identity, p.member, p.turn.AppendHead(nil), p.parts)
 	if err != nil {
 		p.Fatal(err)
 	}
@@ -93,19 +162,24 @@ func stateOf(r *Run) string {
 	var state strings.Builder
 	fmt.Fprintln(&state, r.header, r.open, r.leased, r.awaited, r.reruns, r.NextWake(),
 		slices.Sorted(slices.Values(r.owed)), slices.Sorted(slices.Values(r.frozen)))
-	for id, n := range r.nodes {
-		n.scanned = 0
+	for id, s := range r.all() {
+		n := *s
+		n.scanned, n.extra = 0, nil
 		var h holdup
-		if r.holdups != nil {
+		if r.holdups != nil && !id.IsItem() {
 			h = r.holdups[id]
 		}
-		fmt.Fprintln(&state, id, n, h)
+		fmt.Fprintln(&state, id, n, s.more(), h)
+		if r.isList(id) {
+			p := r.progress(id)
+			fmt.Fprintln(&state, p.active, p.unjudged, p.done, p.bytes, r.list(id).owed)
+		}
 	}
 	return state.String()
 }
 
-// takeEffects checks that the effects alone tell an engine what is queued and what is leased.
-func (p *player) takeEffects(line string) {
+// endTurn checks that the effects alone tell an engine what is queued and what is leased.
+func (p *player) endTurn(line string) {
 	for _, e := range p.turn.Effects {
 		switch e.Kind {
 		case Enqueue:
@@ -123,9 +197,9 @@ func (p *player) takeEffects(line string) {
 	}
 	p.turn.Effects = nil
 	queuedNow, leasesNow := map[flow.NodeID]Time{}, map[flow.NodeID]bool{}
-	for id, n := range p.turn.nodes {
+	for id, n := range p.turn.all() {
 		if n.stage == queued {
-			queuedNow[flow.NodeID(id)] = n.due
+			queuedNow[id] = n.due
 		}
 	}
 	for lease := range p.turn.Leases() {
@@ -158,6 +232,8 @@ func describeEvent(e protocol.Event) string {
 	w.add(e.Reason != "" && e.Reason != protocol.ReasonFirst, "reason=%s", e.Reason)
 	w.add(e.Forced, "forced")
 	w.add(e.Detail != "", "(%s)", e.Detail)
+	w.add(e.Child != 0, "@%s", e.Child)
+	w.addJSON("note=", e.Note)
 	w.addJSON("", e.Input)
 	w.addJSON("", e.Output)
 	w.add(e.Error != nil, "%v", e.Error)
@@ -173,6 +249,7 @@ func describeClaim(c protocol.Claim) string {
 	}
 	w.addJSON("input=", c.Input)
 	w.addJSON("previous=", c.Previous)
+	w.addJSON("note=", c.Note)
 	return w.String()
 }
 
@@ -196,6 +273,12 @@ func describeTask(name string, t protocol.Task) string {
 	w.addJSON("input=", t.Input)
 	w.addJSON("output=", t.Output)
 	w.addJSON("previous=", t.Previous)
+	w.addJSON("note=", t.Note)
+	w.add(t.Child != 0, "child=%s", t.Child)
+	w.add(t.Early > 0, "early=%d", t.Early)
+	if t.Items != nil {
+		w.add(true, "items=%+v", *t.Items)
+	}
 	w.add(t.Error != nil, "error=%q", t.Error)
 	w.add(!t.Deadline.IsZero(), "until %s", t.Deadline.Format("15:04:05"))
 	w.add(t.WaitsFor != "", "- waits for %s", t.WaitsFor)

@@ -28,31 +28,83 @@ func (t *Turn) Reset(req protocol.ResetRequest) error {
 	if err := t.checkReset(to, req); err != nil {
 		return err
 	}
+	if t.Ended != 0 {
+		t.record(Event{Type: runRetried, Detail: "for a reset"})
+		t.takeUp()
+	}
 	answer := t.record(Event{Type: runReset, Node: to, Actor: t.Actor, Forced: req.Force, Payload: req.Output})
 	if len(req.Output) > 0 && answer.Seq == 0 {
 		answer = nullAnswer
 	}
-	affected := t.after(to)
-	for _, id := range affected.sorted() {
-		t.takeBack(id, id == to, affected.awaits[id])
-	}
-	s := t.edit(to)
-	s.flags |= target
-	s.answer = answer
+	t.goBack(to)
+	t.edit(to).answer = answer
 	t.advance()
 	return nil
 }
 
+// goBack takes back a task, all that came after it, and any others.
+func (t *Turn) goBack(to flow.NodeID, others ...flow.NodeID) {
+	affected := t.after(to, others)
+	for _, id := range affected.sorted() {
+		t.takeBack(id, id == to, affected.awaits[id])
+	}
+	t.edit(to).flags |= target
+}
+
+// A resetTo counts its passes in attempt, and those of one moment in failures, so that a loop that never ends, or
+// never waits, fails its run and no more.
+const (
+	maxPasses       = 10_000
+	maxPassesAtOnce = 100
+)
+
+func (t *Turn) resetTo(id flow.NodeID) {
+	n, s := &t.Plan.Nodes[id], t.edit(id)
+	if s.due != t.Now {
+		s.due, s.failures = t.Now, 0
+	}
+	note, failure := t.evaluate(n.Expr, scope{Turn: t})
+	refuse := func(code, format string, args ...any) {
+		failure = &protocol.Failure{Code: code, Message: "resetTo(" + t.name(n.Target) + ") " + fmt.Sprintf(format, args...)}
+	}
+	switch to := &t.nodes[n.Target]; {
+	case s.attempt >= maxPasses:
+		refuse(protocol.CodeLimit, "has gone back %d times, which is the limit; a retry allows as many more", maxPasses)
+	case s.failures >= maxPassesAtOnce:
+		refuse(protocol.CodeLimit, "has gone back %d times without waiting for anything", maxPassesAtOnce)
+	case to.phase == waiting || to.phase == skipped:
+		refuse(protocol.CodeNoBranch, "can't go back, since that task is not on the way that the run has taken")
+	}
+	if failure != nil {
+		t.fail(id, failure)
+		return
+	}
+	s.attempt++
+	s.failures++
+	stored := t.record(Event{Type: resetByFlow, Node: n.Target, Detail: "by the flow", Payload: note})
+	if t.goBack(n.Target, id); stored.Seq != 0 {
+		t.editMore(n.Target).note = stored
+	}
+}
+
+// note returns what the resetTo that went back to a task had to say, or nil.
+func (r *Run) note(id flow.NodeID) []byte { return r.read(r.nodes[r.Plan.Owner(id)].more().note) }
+
 func (r *Run) checkReset(to flow.NodeID, req protocol.ResetRequest) error {
-	if err := r.requireRunning("reset"); err != nil {
+	revives := req.Force && r.mayRetry()
+	if err := r.requireRunning("reset"); err != nil && !revives {
 		return err
 	}
 	switch {
+	case to.IsItem():
+		return r.refuseReset(to, "it is one item of "+r.task(to).Name)
 	case to > r.Plan.End:
 		return r.refuseReset(to, "it is a compensating task")
+	case r.nodes[to].is(spared):
+		return r.refuseReset(to, "the step that it ran beside has ended")
 	case !r.isDone(to) && r.shownStatus(to) == protocol.TaskDone:
 		return r.refuseReset(to, "its step was undone")
-	case !r.isDone(to):
+	case !r.isDone(to) && (!revives || !r.hasPassed(to) || r.nodes[to].status != compensated):
 		return r.refuseReset(to, fmt.Sprintf("it is %s, not done", r.shownStatus(to)))
 	case !req.Force && !slices.Contains(r.allowedResets(), to):
 		return r.refuseReset(to, "no rule of the flow allows that from the tasks that are open")
@@ -60,12 +112,14 @@ func (r *Run) checkReset(to flow.NodeID, req protocol.ResetRequest) error {
 		return r.checkRevision(to, req.Revision)
 	case r.task(to).Kind != flow.KindCustomer:
 		return conflict("can't reset to %s with an output: it is a %s task, which no person answers", req.To, r.task(to).Kind)
+	case r.isList(to):
+		return conflict("can't reset to %s with an output: it has each, and each item has an answer of its own", req.To)
 	default:
 		return r.checkAnswer(to, req.Revision, req.Output)
 	}
 }
 
-func (r *Run) isDone(id flow.NodeID) bool { return r.hasPassed(id) && r.nodes[id].status == done }
+func (r *Run) isDone(id flow.NodeID) bool { return r.hasPassed(id) && r.nodes[id].isDone() }
 
 func (r *Run) allowedResets() []flow.NodeID {
 	var allowed []flow.NodeID
@@ -99,6 +153,9 @@ func (t *Turn) takeBack(id flow.NodeID, isTarget bool, awaits flow.NodeID) {
 	s := &t.nodes[id]
 	s.scanned, s.answer = 0, Payload{}
 	s.flags &^= late | target
+	if s.extra != nil {
+		s.extra.note = Payload{}
+	}
 	if awaits != 0 {
 		s.awaits = awaits
 	}
@@ -116,22 +173,33 @@ func (t *Turn) takeBack(id flow.NodeID, isTarget bool, awaits flow.NodeID) {
 
 // wipe forgets a task's execution after a reset.
 func (t *Turn) wipe(id flow.NodeID) {
-	old := t.nodes[id]
+	old := *t.node(id)
 	reason := onReset
 	if old.opened == 0 {
 		reason = first
 	}
+	for item, s := range t.items(id) {
+		answer := s.output
+		if t.wipe(item); old.is(target) {
+			s.previous = answer
+		}
+	}
 	t.rewind(id, reason)
 	s := t.edit(id)
 	s.known, s.previous = 0, Payload{}
-	if !t.Plan.Nodes[id].NonResettable {
-		s.key, s.input, s.sources = 0, Payload{}, nil
-		s.flags &^= doubtful
+	if !t.spec(id).NonResettable {
+		t.forgetKey(id)
 	}
 	if old.is(target) {
 		s.flags |= target
 		s.previous, s.answer = old.output, old.answer
 	}
+}
+
+func (t *Turn) forgetKey(id flow.NodeID) {
+	s := t.edit(id)
+	s.key, s.input, s.sources = 0, Payload{}, nil
+	s.flags &^= doubtful
 }
 
 // awaitsOutput reports whether a node that was reset for reading an output still waits for the new one.
@@ -158,9 +226,12 @@ type aftermath struct {
 	todo   []flow.NodeID
 }
 
-func (r *Run) after(task flow.NodeID) *aftermath {
+func (r *Run) after(task flow.NodeID, others []flow.NodeID) *aftermath {
 	a := &aftermath{Run: r, awaits: map[flow.NodeID]flow.NodeID{}}
-	for a.add(task); len(a.todo) > 0; a.todo = a.todo[1:] {
+	for _, id := range others {
+		a.add(id)
+	}
+	for a.follow(task); len(a.todo) > 0; a.todo = a.todo[1:] {
 		a.spread(a.todo[0])
 	}
 	return a
@@ -179,6 +250,11 @@ func (a *aftermath) spread(id flow.NodeID) {
 	n, s := &a.Plan.Nodes[id], &a.nodes[id]
 	for inner := id + 1; inner <= n.Last; inner++ {
 		a.add(inner)
+	}
+	if endsOthers(n) && s.phase == passed { // what it gave up has another chance
+		for _, lane := range a.rivals(id) {
+			a.add(lane)
+		}
 	}
 	if n.Op == flow.OpHandled && (s.phase == skipped || a.nodes[a.Plan.Nodes[n.Entry].Catch].is(late)) {
 		return // the chain did not wait for this handler
@@ -203,7 +279,13 @@ func (a *aftermath) spread(id flow.NodeID) {
 // hasRead reports whether a node's expression was evaluated when a task's outcome could be seen.
 func (r *Run) hasRead(reader, task flow.NodeID) bool {
 	from, by := &r.nodes[task], &r.nodes[reader]
-	return from.isReached() && by.isReached() && from.known != 0 && by.opened > from.known
+	latest := by.opened
+	if n := &r.Plan.Nodes[reader]; latest != 0 && (n.Each != nil || n.Until != nil) { // it reads for as long as it lasts
+		if latest = by.settled + 1; by.status == open {
+			latest = r.LastSeq + 1
+		}
+	}
+	return from.isReached() && by.isReached() && !by.is(spared) && from.known != 0 && latest > from.known
 }
 
 // follow crosses an edge. A way that was not taken stays so, and a step that failed is tried again as a whole.

@@ -22,6 +22,9 @@ func (t *Turn) Resume() error {
 		t.edit(id).previous = previous
 		t.wake(id)
 	}
+	for _, task := range t.Plan.Subflows {
+		t.tellChildren(task, pleaseResume)
+	}
 	t.advance()
 	return nil
 }
@@ -34,7 +37,7 @@ func (r *Run) staleTasks() []flow.NodeID {
 	var stale, crossed []flow.NodeID
 	for id := range r.Plan.End {
 		n, s := &r.Plan.Nodes[id], &r.nodes[id]
-		if n.Checkpoint && s.status == done && !s.is(cleared) && s.phase != dropped { // also one that a reset kept
+		if n.Checkpoint && s.isDone() && !s.is(cleared) && s.phase != dropped && (s.phase != skipped || s.is(spared)) { // also one that a reset kept
 			crossed = append(crossed, id)
 		}
 		if r.isDone(id) && n.Task.Rerun {

@@ -47,6 +47,8 @@ type Journal interface {
 	Append(Event)
 	// Payload returns what an event carries. If it can't, it is for the Journal to see that nothing is committed.
 	Payload(Seq) []byte
+	// Prefetch says that the payloads of these events, which are in order, are about to be asked for. It takes over the slice.
+	Prefetch([]Seq)
 }
 
 // Identity is what never changes about a run.
@@ -63,7 +65,8 @@ type Run struct {
 	Identity
 	Journal Journal
 	header
-	nodes []node // by flow.NodeID
+	nodes []node                  // by flow.NodeID
+	pages map[int]*[partSize]node // the items of tasks with each, by part
 	index
 }
 
@@ -73,6 +76,8 @@ type Origin struct {
 	Priority int32
 	Notify   string
 	Trace    protocol.Trace
+
+	kin kin
 }
 
 type header struct {
@@ -99,14 +104,15 @@ const (
 
 // index is derived from the nodes, so that no step has to look at all of them. It is never stored.
 type index struct {
-	open    int           // tasks
+	open    int           // tasks and items, but not the tasks that hold those items
 	leased  int           // tasks that a worker holds
-	awaited int           // abandoned tasks that a worker holds
+	awaited int           // abandoned tasks that a worker holds, or whose child is being undone
 	owed    []flow.NodeID // tasks to compensate
 	sorted  bool          // owed is in the order of settling
 	frozen  []flow.NodeID // nodes that wait for the undoing to end
 	reruns  int           // tasks that a resume has yet to run again
 	holdups []holdup      // by node; nil until a task runs again
+	lists   map[flow.NodeID]*itemList
 	timers  minheap.Heap[timer]
 	first   firstPart
 	changed map[int]bool // parts, beyond the first
@@ -144,7 +150,10 @@ const (
 	queued
 	leased
 	backingOff
-	sent // to a broker or a service, which will reply
+	sent     // to a broker or a service, which will reply
+	sleeping // a timer, until it is due
+	starting // a subflow that has asked for a child
+	away     // a subflow whose child has yet to answer
 )
 
 // Reason says why a task was opened.
@@ -156,10 +165,11 @@ const (
 	onReset
 	onRetry
 	toCompensate
+	onRepeat
 )
 
 var reasonNames = [...]protocol.Reason{
-	protocol.ReasonFirst, protocol.ReasonResume, protocol.ReasonReset, protocol.ReasonRetry, protocol.ReasonCompensate,
+	protocol.ReasonFirst, protocol.ReasonResume, protocol.ReasonReset, protocol.ReasonRetry, protocol.ReasonCompensate, protocol.ReasonRepeat,
 }
 
 type flags uint16
@@ -177,6 +187,8 @@ const (
 	late                        // a catch that fired after the chain had gone on
 	abandoned                   // it was cancelled while open, so the flow never sees its output or error
 	erred                       // what it reported was an error
+	unjudged                    // it is done, but until has yet to say whether for good
+	spared                      // it had ended when its meanwhile was abandoned, so its outcome stands although it is skipped
 )
 
 // node is the state of one node of the plan and, for a task, of its latest execution.
@@ -197,7 +209,7 @@ type node struct {
 
 	since    Time // when it opened, while it is open
 	deadline Time
-	due      Time   // when it was queued, or when its backoff ends
+	due      Time   // when it was queued, or when its backoff or its sleep ends
 	request  uint64 // the work call that holds the lease
 
 	input, output, previous, error Payload
@@ -205,7 +217,40 @@ type node struct {
 	sources                        []source    // the parts of its default input
 	awaits                         flow.NodeID // after a reset: the task whose old output it had read
 
+	extra *extra
+
 	scanned int32 // how many of the nodes that it waits for are known to be ready; not stored
+}
+
+// extra is what only some nodes have, kept apart so that the others don't pay for it. It outlives an execution.
+type extra struct {
+	note  Payload // of the resetTo that went back to it
+	round uint32  // how often until has opened it again
+
+	list  Payload // the latest value of each
+	items uint32  // of the present execution
+
+	child protocol.RunID // of the present execution
+	owes  protocol.RunID // the latest child that has something to compensate, which knows the one before it
+
+	early []earlySignal
+	seen  []uint64 // hashes of the ids of the latest signals
+}
+
+// more returns a copy of the node's extra.
+func (n *node) more() extra {
+	if n.extra == nil {
+		return extra{}
+	}
+	return *n.extra
+}
+
+func (t *Turn) editMore(id flow.NodeID) *extra {
+	s := t.edit(id)
+	if s.extra == nil {
+		s.extra = new(extra)
+	}
+	return s.extra
 }
 
 // source is one output in a default input.
@@ -225,7 +270,12 @@ func (n *node) mayHaveEffect() bool {
 }
 
 // isReached reports whether the chain has come to the node, or has dropped it with the step that it is in.
-func (n *node) isReached() bool { return n.phase != waiting && n.phase != skipped }
+func (n *node) isReached() bool { return n.phase != waiting && (n.phase != skipped || n.is(spared)) }
+
+func (n *node) isDone() bool { return n.status == done && !n.is(unjudged) }
+
+// isAwaited reports whether the task was withdrawn, and its worker or its child has yet to end.
+func (n *node) isAwaited() bool { return (n.stage == leased || n.stage == away) && n.status != open }
 
 func (n *node) hasFailed() bool { return n.status == failed || n.status == timedOut }
 
@@ -253,30 +303,52 @@ func (r *Run) edit(id flow.NodeID) *node {
 		}
 		r.changed[part] = true
 	}
+	if id.IsItem() {
+		return &r.page(int(id) / partSize)[id%partSize]
+	}
 	return &r.nodes[id]
 }
+
+// node returns the state of a node or an item, for reading.
+func (r *Run) node(id flow.NodeID) *node {
+	if id.IsItem() {
+		return r.item(id)
+	}
+	return &r.nodes[id]
+}
+
+// spec returns what the plan says of a node, or of an item's task.
+func (r *Run) spec(id flow.NodeID) *flow.Node { return &r.Plan.Nodes[r.Plan.Owner(id)] }
+
+func (r *Run) isCompensator(id flow.NodeID) bool { return id > r.Plan.End && id < r.noticeNode() }
 
 func (r *Run) task(id flow.NodeID) *flow.Task {
 	if id == r.noticeNode() {
 		return noticeTask
 	}
-	return r.Plan.Nodes[id].Task
+	return r.spec(id).Task
 }
 
-// name returns a task's name, or "" for another node.
+// name returns the name of a task or an item, or "" for another node.
 func (r *Run) name(id flow.NodeID) string {
-	if task := r.task(id); task != nil {
-		return task.Name
+	if id == r.noticeNode() {
+		return noticeTask.Name
 	}
-	return ""
+	return r.Plan.Name(id)
 }
 
-func (r *Run) find(task string) (flow.NodeID, error) {
+// find is the reverse of name.
+func (r *Run) find(name string) (flow.NodeID, error) {
+	task, index := protocol.SplitTask(name)
 	id, ok := r.Plan.TaskNode(task)
-	if !ok {
-		return 0, protocol.Errorf(protocol.NotFound, "flow %s, version %d, has no task %.100q", r.Plan.Flow.Name, r.Version, task)
+	switch {
+	case !ok || index >= 0 && !r.isList(id) || index >= flow.MaxItems:
+		return 0, protocol.Errorf(protocol.NotFound, "flow %s, version %d, has no task %.100q", r.Plan.Flow.Name, r.Version, name)
+	case index >= 0:
+		return r.Plan.Item(id, index), nil
+	default:
+		return id, nil
 	}
-	return id, nil
 }
 
 // read returns a payload's JSON, or nil for null.

@@ -2,6 +2,7 @@ package machine
 
 import (
 	"fmt"
+	"iter"
 	"maps"
 	"math"
 	"slices"
@@ -50,6 +51,9 @@ func (r *Run) AppendPart(data []byte, part int) []byte {
 }
 
 func (r *Run) part(part int) []node {
+	if flow.NodeID(part * partSize).IsItem() {
+		return r.page(part)[:]
+	}
 	return r.nodes[part*partSize : min(len(r.nodes), (part+1)*partSize)]
 }
 
@@ -65,7 +69,7 @@ func (r *Run) TakeChangedParts() []int {
 
 // Size estimates the bytes that the run takes in memory.
 func (r *Run) Size() int {
-	return int(unsafe.Sizeof(*r)) + cap(r.first.data) + len(r.nodes)*int(unsafe.Sizeof(node{})+16)
+	return int(unsafe.Sizeof(*r)) + cap(r.first.data) + (len(r.nodes)+len(r.pages)*partSize)*int(unsafe.Sizeof(node{})+16)
 }
 
 // Decode makes a run from its stored head and parts. A part that was never changed is not stored.
@@ -74,28 +78,31 @@ func Decode(id Identity, journal Journal, head []byte, parts map[int][]byte) (*R
 	c := codec{data: head, reading: true}
 	r.headerFields(&c)
 	r.makeNodes()
-	ok := !c.damaged && r.ending <= isCancelled && r.has(r.cause) && r.has(r.undoing) && r.decodePart(0, c.data)
+	ok := !c.damaged && r.ending <= isCancelled && r.has(r.cause) && !r.cause.IsItem() && r.decodePart(0, c.data)
 	for part, data := range parts {
 		ok = ok && r.decodePart(part, data)
 	}
-	if !ok {
+	if !ok || !r.has(r.undoing) {
 		return nil, fmt.Errorf("the stored state of run %s is damaged", id.ID)
 	}
 	r.rebuildIndex()
 	return r, nil
 }
 
-func (r *Run) has(id flow.NodeID) bool { return id >= 0 && int(id) < len(r.nodes) }
+func (r *Run) has(id flow.NodeID) bool {
+	return id >= 0 && (int(id) < len(r.nodes) || r.pages[int(id)/partSize] != nil)
+}
 
 func (r *Run) decodePart(part int, data []byte) bool {
-	if part < 0 || part*partSize >= len(r.nodes) {
+	start := flow.NodeID(part * partSize)
+	if part < 0 || part > math.MaxInt32/partSize || !r.has(start) && (!start.IsItem() || r.Plan.Owner(start) == 0) {
 		return false
 	}
 	c := codec{data: data, reading: true}
 	nodes := r.part(part)
 	for i := range nodes {
 		nodes[i].fields(&c)
-		if !r.fits(flow.NodeID(part*partSize+i), &nodes[i]) {
+		if !r.fits(start+flow.NodeID(i), &nodes[i]) {
 			return false
 		}
 	}
@@ -107,21 +114,45 @@ func (r *Run) fits(id flow.NodeID, n *node) bool {
 	if r.task(id) == nil && (n.status != pending || n.stage != idle || n.is(again|owed)) {
 		return false
 	}
-	return n.phase <= dropped && n.status <= compensated && n.stage <= sent && n.reason <= toCompensate &&
+	return n.phase <= dropped && n.status <= compensated && n.stage <= away && n.reason <= onRepeat &&
 		r.has(n.awaits) && !slices.ContainsFunc(n.sources, func(s source) bool { return !r.has(s.task) })
 }
 
+// all visits the nodes, and then the items.
+func (r *Run) all() iter.Seq2[flow.NodeID, *node] {
+	return func(yield func(flow.NodeID, *node) bool) {
+		for id := range r.nodes {
+			if !yield(flow.NodeID(id), &r.nodes[id]) {
+				return
+			}
+		}
+		if len(r.pages) == 0 {
+			return
+		}
+		for _, part := range slices.Sorted(maps.Keys(r.pages)) {
+			page := r.pages[part]
+			for i := range page {
+				if !yield(flow.NodeID(part*partSize+i), &page[i]) {
+					return
+				}
+			}
+		}
+	}
+}
+
 func (r *Run) rebuildIndex() {
-	for id := range flow.NodeID(len(r.nodes)) {
-		s := &r.nodes[id]
-		if s.status == open && id != r.noticeNode() {
+	for id, s := range r.all() {
+		if s.status == open && id != r.noticeNode() && !r.isList(id) {
 			r.open++
 		}
 		if s.stage == leased {
 			r.leased++
-			if s.status != open {
-				r.awaited++
-			}
+		}
+		if s.isAwaited() {
+			r.awaited++
+		}
+		if s.is(owed) && id.IsItem() {
+			r.list(r.Plan.Owner(id)).owed++
 		}
 		if s.is(owed) && id != r.undoing {
 			r.owed = append(r.owed, id)
@@ -135,7 +166,7 @@ func (r *Run) rebuildIndex() {
 		if s.deadline != 0 {
 			r.timers.Push(timer{s.deadline, id})
 		}
-		if s.stage == backingOff {
+		if s.sleeps() {
 			r.timers.Push(timer{s.due, id})
 		}
 	}
@@ -159,6 +190,22 @@ func (h *header) headerFields(c *codec) {
 	number(&r, &h.notices)
 	text(&r, &h.Trace.Parent)
 	text(&r, &h.Trace.State)
+	if r.next(h.kin.parent != 0) {
+		h.kin.fields(c)
+	}
+	r.end()
+}
+
+func (k *kin) fields(c *codec) {
+	r := c.begin(2)
+	number(&r, &k.parent)
+	number(&r, &k.root)
+	text(&r, &k.task)
+	number(&r, &k.depth)
+	number(&r, &k.before)
+	r.flag(&k.held)
+	r.flag(&k.recalled)
+	r.flag(&k.reopened)
 	r.end()
 }
 
@@ -187,32 +234,64 @@ func (n *node) fields(c *codec) {
 	n.answer.field(&r)
 	number(&r, &n.awaits)
 	if r.next(len(n.sources) > 0) {
-		n.sourceFields(c)
+		for i := range counted(c, &n.sources) {
+			bare(c, &n.sources[i].task)
+			n.sources[i].output.fields(c)
+		}
 	}
 	number(&r, &n.since)
+	if r.next(n.extra != nil) {
+		if c.reading {
+			n.extra = new(extra)
+		}
+		n.extra.fields(c)
+	}
 	r.end()
 }
 
-func (n *node) sourceFields(c *codec) {
-	count := len(n.sources)
+func (x *extra) fields(c *codec) {
+	r := c.begin(2)
+	x.note.field(&r)
+	number(&r, &x.round)
+	x.list.field(&r)
+	number(&r, &x.items)
+	number(&r, &x.child)
+	number(&r, &x.owes)
+	if r.next(len(x.early) > 0) {
+		for i := range counted(c, &x.early) {
+			bare(c, &x.early[i].index)
+			x.early[i].output.fields(c)
+		}
+	}
+	if r.next(len(x.seen) > 0) {
+		for i := range counted(c, &x.seen) {
+			bare(c, &x.seen[i])
+		}
+	}
+	r.end()
+}
+
+// counted is the length of a slice, whose elements follow it.
+func counted[T any](c *codec, things *[]T) int {
+	count := len(*things)
 	bare(c, &count)
 	if c.reading {
 		if count < 0 || count > len(c.data) {
 			c.damaged = true
-			return
+			return 0
 		}
-		n.sources = make([]source, count)
+		*things = make([]T, count)
 	}
-	for i := range n.sources {
-		bare(c, &n.sources[i].task)
-		bare(c, &n.sources[i].output.Seq)
-		bare(c, &n.sources[i].output.Size)
-	}
+	return count
 }
 
 func (p *Payload) field(r *record) {
 	if r.next(*p != Payload{}) {
-		bare(r.codec, &p.Seq)
-		bare(r.codec, &p.Size)
+		p.fields(r.codec)
 	}
+}
+
+func (p *Payload) fields(c *codec) {
+	bare(c, &p.Seq)
+	bare(c, &p.Size)
 }

@@ -20,9 +20,14 @@ func (t *Turn) reachTask(id flow.NodeID) {
 	}
 	switch s.status {
 	case open:
+		t.carryOn(id)
 	case done:
 		t.record(Event{Type: taskKept, Node: id})
-		s.flags &^= waived
+		t.unwaive(id)
+		if s.is(unjudged) {
+			t.judge(id)
+			return
+		}
 		t.pass(id)
 		t.announce(id)
 	case failed, timedOut:
@@ -35,12 +40,37 @@ func (t *Turn) reachTask(id flow.NodeID) {
 	}
 }
 
+// carryOn does what a task that the chain has come to can do by itself.
+func (t *Turn) carryOn(id flow.NodeID) {
+	switch s := &t.nodes[id]; {
+	case s.status == pending:
+		t.openTask(id)
+	case s.is(unjudged) && s.status == done:
+		t.judge(id)
+	case s.status == open && t.isList(id):
+		t.workThrough(id)
+	}
+}
+
 // rewind makes a task pending again. It keeps the idempotency key for as long as the outcome is unknown.
 func (t *Turn) rewind(id flow.NodeID, reason Reason) {
 	s := t.edit(id)
 	fresh := node{
 		phase: s.phase, reason: reason, flags: s.flags & (again | frozen),
-		opened: s.opened, known: s.known, revision: s.revision, previous: s.previous, awaits: s.awaits,
+		opened: s.opened, known: s.known, revision: s.revision, previous: s.previous, awaits: s.awaits, extra: s.extra,
+	}
+	if x := s.extra; x != nil {
+		t.rewindItems(id, reason)
+		startsOver := s.status == compensated && x.round > 0
+		if startsOver {
+			fresh.previous = Payload{}
+		}
+		if startsOver || reason != onRetry && reason != toCompensate {
+			x.child = 0
+		}
+		if reason != onRepeat {
+			x.round = 0
+		}
 	}
 	if s.status != done && s.status != compensated && !s.is(final) {
 		fresh.key = s.key
@@ -53,25 +83,38 @@ func (t *Turn) rewind(id flow.NodeID, reason Reason) {
 }
 
 func (t *Turn) openTask(id flow.NodeID) {
-	if t.Plan.Nodes[id].Expr == nil && t.task(id).Kind != flow.KindCustomer {
+	switch n := t.spec(id); {
+	case t.isList(id):
+		t.openList(id)
+	case n.Expr == nil && !id.IsItem() && takesInput(n.Task):
 		t.openWith(id, nil, t.gatherSources(id))
-		return
+	default:
+		input, failure := t.evaluate(n.Expr, scope{Turn: t, subject: id})
+		t.openWith(id, input, failure)
 	}
-	input, failure := t.evaluate(t.Plan.Nodes[id].Expr, scope{Turn: t})
-	t.openWith(id, input, failure)
+}
+
+// takesInput reports whether a task gets an input even if the flow gives it none.
+func takesInput(task *flow.Task) bool { return task.Kind.Queued() || task.Kind == flow.KindSubflow }
+
+// begin marks the start of an execution, and returns a reference to its input.
+func (t *Turn) begin(id flow.NodeID, input []byte) Payload {
+	s := t.edit(id)
+	if s.opened != 0 {
+		s.revision++
+	}
+	stored := t.record(Event{Type: taskOpened, Node: id, Reason: s.reason, Payload: input})
+	s.status, s.opened, s.since = open, t.LastSeq, t.Now
+	if s.key == 0 {
+		s.key = s.opened
+	}
+	return stored
 }
 
 // openWith begins an execution. If its input could not be made, it fails at once.
 func (t *Turn) openWith(id flow.NodeID, input []byte, failure *protocol.Failure) {
 	s, task := t.edit(id), t.task(id)
-	if s.opened != 0 {
-		s.revision++
-	}
-	s.input = t.record(Event{Type: taskOpened, Node: id, Reason: s.reason, Payload: input})
-	s.status, s.opened, s.since = open, t.LastSeq, t.Now
-	if s.key == 0 {
-		s.key = s.opened
-	}
+	s.input = t.begin(id, input)
 	t.open++
 	if task.Timeout > 0 {
 		s.deadline = t.Now.Add(task.Timeout)
@@ -83,23 +126,33 @@ func (t *Turn) openWith(id flow.NodeID, input []byte, failure *protocol.Failure)
 	case s.is(target) && s.answer != Payload{}:
 		t.record(Event{Type: taskDone, Node: id, Detail: "with the output of the reset"})
 		t.succeed(id, s.answer.orNull())
-	case task.Kind != flow.KindCustomer:
+	case task.Kind.Queued():
 		t.setStage(id, queued, t.Now)
+	case task.Kind == flow.KindTimer:
+		t.sleep(id, input)
+	case task.Kind == flow.KindSignal:
+		t.takeEarlySignal(id)
+	case task.Kind == flow.KindSubflow:
+		t.openChild(id)
 	}
 }
 
 // settle ends an open execution, as of the latest event.
 func (t *Turn) settle(id flow.NodeID, status status) {
 	s := t.edit(id)
-	t.Settled = append(t.Settled, Settlement{id, s.opened, s.since, statusNames[status], s.attempt})
+	if t.isList(id) {
+		t.closeList(id)
+	} else {
+		t.Settled = append(t.Settled, Settlement{id, s.opened, s.since, statusNames[status], s.attempt})
+		t.open--
+	}
 	s.status, s.settled, s.since, s.deadline, s.answer = status, t.LastSeq, 0, 0, Payload{}
 	if s.known == 0 && status != cancelled {
 		s.known = t.LastSeq
 	}
-	if t.Plan.Nodes[id].Compensator == 0 {
+	if t.spec(id).Compensator == 0 {
 		s.input, s.sources = Payload{}, nil
 	}
-	t.open--
 }
 
 func (t *Turn) succeed(id flow.NodeID, output Payload) {
@@ -112,9 +165,25 @@ func (t *Turn) succeed(id flow.NodeID, output Payload) {
 	t.settle(id, done)
 	s := t.edit(id)
 	s.output, s.previous, s.error = output, Payload{}, Payload{}
-	if id > t.Plan.End {
+	switch {
+	case t.isCompensator(id):
 		t.compensationDone()
+	case t.spec(id).Until != nil && !t.isList(id):
+		t.endRound(id)
+	default:
+		t.accept(id)
+	}
+}
+
+// accept lets go what waited for a task that is done.
+func (t *Turn) accept(id flow.NodeID) {
+	if id.IsItem() {
+		t.itemDone(id)
 		return
+	}
+	s := t.edit(id)
+	if s.extra != nil {
+		s.extra.note = Payload{}
 	}
 	if s.phase == active {
 		t.pass(id)
@@ -129,9 +198,12 @@ func (t *Turn) Complete(req protocol.CompleteRequest) error {
 	if err != nil {
 		return err
 	}
-	s, task := &t.nodes[id], t.task(id)
+	s, task := t.node(id), t.task(id)
 	if task.Kind != flow.KindCustomer {
 		return conflict("can't complete %s: it is a %s task, which no person answers", task.Name, task.Kind)
+	}
+	if err := t.requireItem("complete", id); err != nil {
+		return err
 	}
 	if t.shownStatus(id) == protocol.TaskDone && int(s.revision) == req.Revision &&
 		bytes.Equal(orNull(t.read(s.output)), orNull(req.Output)) {
@@ -163,10 +235,13 @@ func (r *Run) checkAnswer(id flow.NodeID, revision int, output []byte) error {
 	if err := r.checkRevision(id, revision); err != nil {
 		return err
 	}
-	task := r.task(id)
 	if r.holds(id) {
-		return conflict("can't complete %s: it is held until %s has run again", task.Name, r.name(r.heldUpBy(id)))
+		return conflict("can't complete %s: it is held until %s has run again", r.name(id), r.holder(id))
 	}
+	return checkForm(r.task(id), output)
+}
+
+func checkForm(task *flow.Task, output []byte) error {
 	if task.Form == nil {
 		return nil
 	}
@@ -183,7 +258,7 @@ func (r *Run) checkAnswer(id flow.NodeID, revision int, output []byte) error {
 }
 
 func (r *Run) checkRevision(id flow.NodeID, revision int) error {
-	if now := int(r.nodes[id].revision); now != revision {
+	if now := int(r.node(id).revision); now != revision {
 		return conflict("%s is at revision %d, and this request is for revision %d: look at the task again, then name revision %d",
 			r.name(id), now, revision, now)
 	}

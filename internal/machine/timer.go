@@ -1,11 +1,14 @@
 package machine
 
 import (
+	"time"
+
 	"github.com/segno-flow/segno/flow"
 	"github.com/segno-flow/segno/protocol"
 )
 
-// timer is a task's deadline or the end of its backoff. One that no longer applies stays until it comes to the top.
+// timer is a task's deadline, or the end of its backoff or sleep. One that no longer applies stays until it comes
+// to the top.
 type timer struct {
 	at   Time
 	node flow.NodeID
@@ -13,11 +16,13 @@ type timer struct {
 
 func (a timer) Before(b timer) bool { return a.at < b.at || a.at == b.at && a.node < b.node }
 
+func (n *node) sleeps() bool { return n.stage == backingOff || n.stage == sleeping }
+
 // NextWake returns when the run next needs a [Turn.Tick], or 0.
 func (r *Run) NextWake() Time {
 	for len(r.timers) > 0 {
 		next := r.timers[0]
-		if s := &r.nodes[next.node]; s.deadline == next.at || s.stage == backingOff && s.due == next.at {
+		if s := r.node(next.node); s.deadline == next.at || s.sleeps() && s.due == next.at {
 			return next.at
 		}
 		r.timers.Pop()
@@ -29,9 +34,14 @@ func (r *Run) NextWake() Time {
 func (t *Turn) Tick() {
 	for at := t.NextWake(); at != 0 && at <= t.Now; at = t.NextWake() {
 		id := t.timers.Pop().node
-		if t.nodes[id].deadline == at {
+		switch s := t.node(id); {
+		case s.deadline == at:
 			t.timeOut(id)
-		} else {
+		case s.stage == sleeping:
+			t.succeed(id, t.record(Event{Type: taskDone, Node: id}))
+		case t.task(id).Kind == flow.KindSubflow:
+			t.askForChild(id)
+		default:
 			t.setStage(id, queued, t.Now)
 		}
 		t.advance()
@@ -43,4 +53,20 @@ func (t *Turn) timeOut(id flow.NodeID) {
 	t.edit(id).error = t.record(Event{Type: taskTimedOut, Node: id, Payload: encodeFailure(failure)})
 	t.withdraw(id, timedOut, true)
 	t.taskFailed(id, failure)
+}
+
+// sleep sets a timer that has just opened. at is the value of its expression, if it has one.
+func (t *Turn) sleep(id flow.NodeID, at []byte) {
+	if t.spec(id).Expr == nil {
+		t.setStage(id, sleeping, t.Now.Add(t.task(id).After))
+		return
+	}
+	text, _ := labelOf(at)
+	for _, layout := range [...]string{time.RFC3339, time.DateOnly} {
+		if due, err := time.ParseInLocation(layout, text, time.UTC); err == nil {
+			t.setStage(id, sleeping, max(At(due.Add(time.Millisecond-1)), t.Now))
+			return
+		}
+	}
+	t.failTask(id, badValue(t.spec(id).Expr, at, `a time such as "2030-01-31T09:00:00Z" or "2030-01-31"`))
 }

@@ -15,7 +15,8 @@ import (
 
 var update = flag.Bool("update", false, "rewrite the transcripts with what the machine does now")
 
-// A transcript is flows, each followed by commands. A command begins with ">" and a remark with "#". The lines
+// A transcript is flows, each followed by commands; of several flows in a row, the others are for subflows. A
+// command begins with ">" and a remark with "#". The lines
 // that begin with "|" are what the machine made of the command above them. The commands are in commands_test.go.
 //
 // Each is played in several ways, which must all give the same text.
@@ -53,7 +54,7 @@ type setting struct {
 
 func play(t *testing.T, file, transcript string, s setting) string {
 	var out, source strings.Builder
-	p := &player{T: t, setting: s, out: &out}
+	p := &player{T: t, setting: s, out: &out, flows: map[string]*flow.Plan{}}
 	for line := range strings.Lines(transcript) {
 		if strings.HasPrefix(line, "|") {
 			continue
@@ -62,7 +63,10 @@ func play(t *testing.T, file, transcript string, s setting) string {
 		switch {
 		case strings.HasPrefix(line, ">"):
 			if source.Len() > 0 {
-				p.plan = compile(t, file, source.String(), s.padding)
+				for _, text := range slices.Backward(strings.Split("\n"+source.String(), "\nflow ")[1:]) {
+					p.first = compile(t, file, "flow "+text, s.padding)
+					p.flows[p.first.Flow.Name] = p.first
+				}
 				source.Reset()
 			}
 			p.perform(strings.TrimSpace(line[1:]))

@@ -13,6 +13,7 @@ type Turn struct {
 	Actor   string
 	Effects []Effect     // for the engine to take
 	Settled []Settlement // likewise
+	Letters []Letter     // for the engine to deliver, in order and before the commit
 
 	todo []flow.NodeID // nodes that may be able to move
 }
@@ -85,7 +86,9 @@ func (t *Turn) advance() {
 		case t.open > 0:
 			return
 		default:
-			t.comeToRest()
+			if t.comeToRest(); t.Ended != 0 && t.kin.parent != 0 {
+				t.tellParent()
+			}
 		}
 	}
 }

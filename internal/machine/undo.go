@@ -24,16 +24,43 @@ func (t *Turn) undoTask(id flow.NodeID) {
 	if s.status == open {
 		t.abandon(id, true)
 	}
-	if t.Plan.Nodes[id].Compensator != 0 && s.mayHaveEffect() && !s.is(waived) {
-		t.owe(id)
+	t.owe(id)
+	for item := range t.items(id) {
+		t.owe(item)
 	}
 }
 
+// needsCompensator reports whether a task's compensating task has yet to deal with it.
+func (r *Run) needsCompensator(id flow.NodeID) bool {
+	s := r.node(id)
+	return r.spec(id).Compensator != 0 && !r.isList(id) && s.mayHaveEffect() && !s.is(waived)
+}
+
+func (r *Run) hasEffect(id flow.NodeID) bool {
+	s := r.node(id)
+	return r.needsCompensator(id) || s.stage == away || s.more().owes != 0
+}
+
+// owe adds a task or an item to the undoing, if it has anything to undo.
 func (t *Turn) owe(id flow.NodeID) {
-	if s := t.edit(id); !s.is(owed) {
-		s.flags |= owed
-		t.owed, t.sorted = append(t.owed, id), false
-		t.freeze(id)
+	if t.node(id).is(owed) || !t.hasEffect(id) {
+		return
+	}
+	t.edit(id).flags |= owed
+	t.owed, t.sorted = append(t.owed, id), false
+	t.freeze(t.Plan.Owner(id))
+	if id.IsItem() {
+		t.list(t.Plan.Owner(id)).owed++
+	}
+}
+
+// unwaive is for a task whose outcome counts again, so that the next undoing asks anew.
+func (t *Turn) unwaive(id flow.NodeID) {
+	if t.node(id).is(waived) {
+		t.edit(id).flags &^= waived
+	}
+	for item := range t.items(id) {
+		t.unwaive(item)
 	}
 }
 
@@ -45,19 +72,26 @@ func (t *Turn) freeze(id flow.NodeID) {
 }
 
 func (t *Turn) abandon(id flow.NodeID, undo bool) {
+	if t.isList(id) {
+		t.abandonItems(id, undo)
+	}
 	t.record(Event{Type: taskCancelled, Node: id})
 	t.edit(id).flags |= abandoned
 	t.withdraw(id, cancelled, undo)
 }
 
 // withdraw takes an open task back. If it is to be undone and a worker holds it, the lease runs on, so that the
-// compensation can't overtake the work.
+// compensation can't overtake the work. A child is awaited likewise.
 func (t *Turn) withdraw(id flow.NodeID, status status, undo bool) {
-	held := t.nodes[id].stage == leased
-	if held {
+	awaited := false
+	switch t.node(id).stage {
+	case leased:
 		t.Effects = append(t.Effects, Effect{Kind: Revoke, Node: id})
+		awaited = undo && t.spec(id).Compensator != 0
+	case away:
+		awaited = t.callOffChild(id, undo)
 	}
-	if held && undo && t.Plan.Nodes[id].Compensator != 0 {
+	if awaited {
 		t.awaited++
 	} else {
 		t.setStage(id, idle, 0)
@@ -90,7 +124,7 @@ func (t *Turn) endAwait(id flow.NodeID) {
 	t.sorted = false
 }
 
-func (r *Run) compensator() flow.NodeID { return r.Plan.Nodes[r.undoing].Compensator }
+func (r *Run) compensator() flow.NodeID { return r.spec(r.undoing).Compensator }
 
 // compensate opens the next compensation if it can. It reports whether nothing is owed any more.
 func (t *Turn) compensate() bool {
@@ -100,17 +134,18 @@ func (t *Turn) compensate() bool {
 		}
 		if !t.sorted {
 			slices.SortFunc(t.owed, func(a, b flow.NodeID) int {
-				return cmp.Or(cmp.Compare(t.nodes[a].settled, t.nodes[b].settled), cmp.Compare(a, b))
+				return cmp.Or(cmp.Compare(t.node(a).settled, t.node(b).settled), cmp.Compare(a, b))
 			})
 			t.sorted = true
 		}
 		t.undoing, t.owed = t.owed[len(t.owed)-1], t.owed[:len(t.owed)-1]
-		if !t.nodes[t.undoing].mayHaveEffect() { // it was awaited, and ended in a final error
+		if !t.needsCompensator(t.undoing) { // it is a subflow, or was awaited and ended in a final error
 			t.endCompensation()
 			continue
 		}
 		t.rewind(t.compensator(), toCompensate)
-		t.edit(t.compensator()).key = 0 // it may have been skipped for another task, with its outcome unknown
+		s := t.edit(t.compensator())
+		s.key, s.extra = 0, nil // it may have been skipped for another task, with its outcome unknown
 		t.openCompensation()
 	}
 	return false
@@ -123,7 +158,7 @@ func (t *Turn) openCompensation() {
 		t.openWith(id, nil, nil)
 		return
 	}
-	input, failure := t.evaluate(expr, scope{Turn: t, undoes: t.undoing})
+	input, failure := t.evaluate(expr, scope{Turn: t, undoes: t.undoing, subject: t.undoing, ended: true})
 	if failure == nil && string(input) == "null" {
 		t.waive(Event{Type: taskSkipped, Node: id, Detail: "there is nothing to undo for " + t.name(t.undoing)})
 		return
@@ -132,9 +167,15 @@ func (t *Turn) openCompensation() {
 }
 
 func (t *Turn) compensationDone() {
-	t.record(Event{Type: taskCompensated, Node: t.undoing})
-	t.edit(t.undoing).status = compensated
+	t.markCompensated(t.undoing)
 	t.endCompensation()
+}
+
+func (t *Turn) markCompensated(id flow.NodeID) {
+	if s := t.edit(id); s.status != compensated {
+		t.record(Event{Type: taskCompensated, Node: id})
+		s.status = compensated
+	}
 }
 
 func (t *Turn) waive(why Event) {
@@ -144,9 +185,17 @@ func (t *Turn) waive(why Event) {
 	t.endCompensation()
 }
 
+// endCompensation follows a task's own compensating task. Its children have their turn next, the latest first.
 func (t *Turn) endCompensation() {
-	t.edit(t.undoing).flags &^= owed
-	t.undoing = 0
+	id := t.undoing
+	if child := t.node(id).more().owes; child != 0 {
+		t.writeToChild(child, id, Letter{kind: pleaseUndo})
+		return
+	}
+	t.edit(id).flags &^= owed
+	if t.undoing = 0; id.IsItem() {
+		t.itemUndone(id)
+	}
 }
 
 // Skip gives up the compensating task at which the run is stuck.

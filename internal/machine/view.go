@@ -2,6 +2,8 @@ package machine
 
 import (
 	"iter"
+	"maps"
+	"slices"
 
 	"github.com/segno-flow/segno/flow"
 	"github.com/segno-flow/segno/protocol"
@@ -17,10 +19,10 @@ func (r *Run) View() *protocol.Run {
 	view := &protocol.Run{
 		RunSummary: protocol.RunSummary{
 			ID: r.ID, Flow: r.Plan.Flow.Name, Version: r.Version, Key: r.Key, Status: r.Status(),
-			Started: r.Started.Clock(), Ended: r.Ended.Clock(),
+			Started: r.Started.Clock(), Ended: r.Ended.Clock(), Parent: r.kin.parent,
 		},
 		Priority: int(r.Priority), Notify: r.Notify, Input: orNull(r.read(r.input)), Output: orNull(r.read(r.output)),
-		Outcome: r.outcome(), Error: r.failure(r.error),
+		ParentTask: r.kin.task, Root: r.kin.root, Outcome: r.outcome(), Error: r.failure(r.error),
 		Tasks: make(map[string]protocol.Task, len(r.Plan.Flow.Tasks)), Actions: r.actions(),
 	}
 	waits := newWaits(r)
@@ -28,27 +30,67 @@ func (r *Run) View() *protocol.Run {
 		if task := r.task(id); task != nil {
 			view.Tasks[task.Name] = r.taskView(id, len(view.Tasks), waits)
 		}
+		for _, item := range r.shownItems(id) {
+			view.Tasks[r.name(item)] = r.taskView(item, len(view.Tasks), waits)
+		}
 	}
 	return view
 }
 
+// A view has all items of a short list. Of a longer one it has those that are open or have failed, up to a bound.
+const (
+	shortList      = 100
+	mostItemsShown = flow.DefaultLimit
+)
+
+func (r *Run) shownItems(task flow.NodeID) []flow.NodeID {
+	if !r.isList(task) || r.nodes[task].status == pending {
+		return nil
+	}
+	count := r.itemCount(task)
+	if count > shortList {
+		active := slices.Sorted(maps.Keys(r.progress(task).active))
+		return active[:min(len(active), mostItemsShown)]
+	}
+	items := make([]flow.NodeID, count)
+	for i := range items {
+		items[i] = r.Plan.Item(task, i)
+	}
+	return items
+}
+
 func (r *Run) taskView(id flow.NodeID, order int, waits *waits) protocol.Task {
-	s, task := &r.nodes[id], r.task(id)
+	s, task := r.node(id), r.task(id)
 	view := protocol.Task{
 		Kind: string(task.Kind), Status: r.shownStatus(id), Order: order, Revision: int(s.revision), Output: null,
 		WaitsFor: waits.of(id), Deadline: s.deadline.Clock(), Title: task.Title, Role: task.Role,
 	}
+	x := s.more()
+	view.Early = len(x.early)
 	if view.Status == protocol.TaskPending || view.Status == protocol.TaskSkipped {
 		return view
 	}
 	view.Attempt, view.Output, view.Error = int(s.attempt), orNull(r.read(s.output)), r.failure(s.error)
-	if s.stage == queued {
+	view.Child = x.child
+	switch s.stage {
+	case queued:
 		view.Queue = r.Queue(id)
+	case sleeping:
+		view.Due = s.due.Clock()
 	}
 	if s.reason != first {
 		view.Reason = reasonNames[s.reason]
 	}
-	if s.status == open && task.Kind == flow.KindCustomer {
+	if s.status == open {
+		view.Note = r.note(id)
+	}
+	if r.isList(id) {
+		p := r.progress(id)
+		view.Items = &protocol.Items{Total: int(x.items), Done: p.done}
+		if s.status == open {
+			view.Items.Open = len(p.active)
+		}
+	} else if s.status == open && (task.Kind == flow.KindCustomer || task.Kind == flow.KindSignal) {
 		view.Input, view.Previous = r.inputOf(id), r.read(s.previous)
 		if task.Form != nil {
 			view.Form = task.Form.Schema()
@@ -58,16 +100,16 @@ func (r *Run) taskView(id flow.NodeID, order int, waits *waits) protocol.Task {
 }
 
 func (r *Run) shownStatus(id flow.NodeID) protocol.TaskStatus {
-	s := &r.nodes[id]
+	s, place := r.node(id), &r.nodes[r.Plan.Owner(id)]
 	status := s.status
-	if s.is(cleared) && !s.is(owed) {
+	if place.is(cleared) && !s.is(owed) {
 		status = pending
 	}
-	neverComes := s.phase == skipped || s.phase == dropped || r.Ended != 0 && (r.ending != fails || r.aborted())
+	neverComes := place.phase == skipped || place.phase == dropped || r.Ended != 0 && (r.ending != fails || r.aborted())
 	switch {
 	case status == open && r.holds(id):
 		return protocol.TaskHeld
-	case status == pending && neverComes, status == done && s.phase == skipped && !s.is(owed):
+	case status == pending && neverComes, status == done && place.phase == skipped && !place.is(spared) && !s.is(owed):
 		return protocol.TaskSkipped
 	default:
 		return statusNames[status]
@@ -75,20 +117,20 @@ func (r *Run) shownStatus(id flow.NodeID) protocol.TaskStatus {
 }
 
 func (r *Run) action(do string, id flow.NodeID) protocol.Action {
-	return protocol.Action{Do: do, Task: r.name(id), Revision: int(r.nodes[id].revision)}
+	return protocol.Action{Do: do, Task: r.name(id), Revision: int(r.node(id).revision)}
 }
 
 func (r *Run) actions() []protocol.Action {
 	var actions []protocol.Action
 	for id := flow.NodeID(0); r.open > 0 && int(id) < len(r.nodes); id++ {
-		if r.nodes[id].status == open && r.task(id).Kind == flow.KindCustomer && !r.holds(id) {
-			actions = append(actions, r.action("complete", id))
+		if r.nodes[id].status == open {
+			actions = r.appendAnswers(actions, id)
 		}
 	}
-	switch status := r.Status(); {
-	case status == protocol.Stuck:
+	switch {
+	case r.Status() == protocol.Stuck:
 		actions = append(actions, protocol.Action{Do: "retry"}, r.action("skip", r.compensator()))
-	case status == protocol.Failed && !r.aborted():
+	case r.mayRetry():
 		actions = append(actions, protocol.Action{Do: "retry"})
 	}
 	if r.ending != goesOn {
@@ -101,6 +143,24 @@ func (r *Run) actions() []protocol.Action {
 		actions = append(actions, r.action("reset", id))
 	}
 	return append(actions, protocol.Action{Do: "cancel"})
+}
+
+// appendAnswers adds what a person or a signal can do for an open task, or for its items.
+func (r *Run) appendAnswers(actions []protocol.Action, task flow.NodeID) []protocol.Action {
+	var do string
+	switch kind := r.task(task).Kind; {
+	case kind == flow.KindSignal:
+		do = "signal"
+	case kind == flow.KindCustomer && !r.holds(task):
+		do = "complete"
+	default:
+		return actions
+	}
+	ids := r.openOnes(task)
+	for _, id := range ids[:min(len(ids), mostItemsShown)] {
+		actions = append(actions, r.action(do, id))
+	}
+	return actions
 }
 
 // Payloads lists, some more than once, the payloads that a view or the next attempts read. Those of open tasks
@@ -116,14 +176,18 @@ func (r *Run) Payloads() iter.Seq[Payload] {
 		each(r.input, r.output, r.error)
 		for id := range flow.NodeID(len(r.nodes)) {
 			if s := &r.nodes[id]; s.status == open || id == r.undoing {
-				each(s.input, s.previous, s.output)
+				each(s.input, s.previous, s.output, s.more().note)
 				for _, source := range s.sources {
 					each(source.output)
 				}
 			}
 		}
-		for i := len(r.nodes) - 1; i >= 0; i-- {
-			each(r.nodes[i].output, r.nodes[i].error)
+		for id := flow.NodeID(len(r.nodes)) - 1; id >= 0 && more; id-- {
+			each(r.nodes[id].output, r.nodes[id].error)
+			for _, item := range r.shownItems(id) {
+				s := r.item(item)
+				each(s.input, s.previous, s.output, s.error)
+			}
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/segno-flow/segno/flow"
+	"github.com/segno-flow/segno/protocol"
 )
 
 // namesShown is how many tasks a message names before it says "and others".
@@ -22,16 +23,24 @@ func newWaits(r *Run) *waits { return &waits{Run: r} }
 
 // of completes the sentence "the task waits for ...", or returns "" if it doesn't wait.
 func (w *waits) of(id flow.NodeID) string {
-	switch s := &w.nodes[id]; {
+	switch s := w.node(id); {
 	case w.Ended != 0:
 		return ""
 	case s.status == open:
 		return w.ofOpen(id)
 	case s.stage == leased:
 		return "its worker's result or the end of its lease, before it is undone"
+	case s.stage == away:
+		return fmt.Sprintf("its child run %s to be undone", s.extra.child)
+	case s.is(owed) && !w.needsCompensator(id) && s.more().owes != 0:
+		return fmt.Sprintf("its child run %s to be undone", s.extra.owes)
+	case s.is(owed) && w.spec(id).Compensator == 0:
+		return "the undoing to end"
 	case s.is(owed):
-		return "its compensation by " + w.name(w.Plan.Nodes[id].Compensator)
-	case id > w.Plan.End && w.undoing != 0 && id == w.compensator():
+		return "its compensation by " + w.name(w.spec(id).Compensator)
+	case id.IsItem():
+		return w.ofItem(id)
+	case w.undoing != 0 && id == w.compensator() && s.hasFailed():
 		return "an operator to retry or skip it"
 	case s.status != pending && !s.is(cleared), s.phase == skipped, s.phase == dropped:
 		return ""
@@ -44,11 +53,34 @@ func (w *waits) of(id flow.NodeID) string {
 	}
 }
 
+func (w *waits) ofItem(id flow.NodeID) string {
+	switch task := w.Plan.Owner(id); {
+	case w.shownStatus(id) != protocol.TaskPending:
+		return ""
+	case w.nodes[task].status == open:
+		return "its turn among the items"
+	default:
+		return w.name(task) + " to open"
+	}
+}
+
 func (w *waits) ofOpen(id flow.NodeID) string {
-	s, task := &w.nodes[id], w.task(id)
+	s, task := w.node(id), w.task(id)
 	switch {
 	case w.holds(id):
-		return w.name(w.heldUpBy(id)) + " to run again"
+		return w.holder(id) + " to run again"
+	case w.isList(id) && len(w.progress(id).active) == 0:
+		return w.ofPending(id)
+	case w.isList(id):
+		return fmt.Sprintf("%d of its %d items", w.itemCount(id)-w.progress(id).done, w.itemCount(id))
+	case task.Kind == flow.KindTimer:
+		return "the time " + s.due.Clock().Format(time.RFC3339)
+	case task.Kind == flow.KindSignal:
+		return "its signal"
+	case s.stage == away:
+		return fmt.Sprintf("its child run %s", s.extra.child)
+	case task.Kind == flow.KindSubflow:
+		return "its child run to start"
 	case task.Role != "":
 		return "a member of staff with the role " + task.Role
 	case task.Kind == flow.KindCustomer:
@@ -139,7 +171,7 @@ func (w *waits) blame(id flow.NodeID) []flow.NodeID {
 	if s.phase == dropped {
 		return w.blame(w.Plan.Nodes[w.Plan.Nodes[w.droppedBy(id)].Catch].Last)
 	}
-	if w.task(id) != nil && (s.status != done || s.is(cleared)) {
+	if w.task(id) != nil && (!s.isDone() || s.is(cleared)) {
 		return []flow.NodeID{id}
 	}
 	tasks := w.tasksBefore(id)

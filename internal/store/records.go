@@ -27,6 +27,7 @@ type Summary struct {
 	Status  protocol.RunStatus
 	Started int64
 	Ended   int64
+	Parent  protocol.RunID // in the same shard, or 0
 }
 
 // Run is a stored run.

@@ -11,11 +11,11 @@ import (
 	"github.com/segno-flow/segno/protocol"
 )
 
-const summaryColumns = `id, flow, version, key, status, started, ended`
+const summaryColumns = `id, flow, version, key, status, started, ended, parent`
 
 func scanSummary(rows *sql.Rows, s *store.Summary, more ...any) error {
 	var status uint
-	err := rows.Scan(append([]any{(*int64)(&s.ID), &s.Flow, &s.Version, &s.Key, &status, &s.Started, &s.Ended}, more...)...)
+	err := rows.Scan(append([]any{(*int64)(&s.ID), &s.Flow, &s.Version, &s.Key, &status, &s.Started, &s.Ended, (*int64)(&s.Parent)}, more...)...)
 	if err != nil {
 		return err
 	}
@@ -48,7 +48,7 @@ func (s Shared) Runs(ctx context.Context, ids []protocol.RunID) ([]store.Run, er
 	rows, err := all(ctx, s, func(rows *sql.Rows, r *row) error {
 		return scanSummary(rows, &r.Summary, &r.Wake, &r.State, &r.Tail, &r.part)
 	}, `SELECT `+summaryColumns+`, wake, state, tail, 0 FROM segno_runs WHERE id `+s.In()+`
-		UNION ALL SELECT run, '', 0, '', 0, 0, 0, 0, data, NULL, number FROM segno_parts WHERE run `+s.In(), s.Array(numbers))
+		UNION ALL SELECT run, '', 0, '', 0, 0, 0, 0, 0, data, NULL, number FROM segno_parts WHERE run `+s.In(), s.Array(numbers))
 	runs := make([]store.Run, 0, len(ids))
 	parts := map[protocol.RunID]map[int][]byte{}
 	for _, r := range rows {

@@ -71,7 +71,7 @@ func Writes() []Write {
 	records := table[store.Record](func(b *store.Batch) []store.Record { return b.Records })
 	dropped := table[store.Record](func(b *store.Batch) []store.Record { return b.Dropped })
 	return []Write{
-		runs(Insert, 9, func(b *store.Batch) []store.Run { return b.Created }),
+		runs(Insert, 10, func(b *store.Batch) []store.Run { return b.Created }),
 		runs(Update, 2, func(b *store.Batch) []store.Run { return b.Advanced }),
 		runs(Update, 5, func(b *store.Batch) []store.Run { return b.Moved }),
 		parts.write(Upsert, "segno_parts",
@@ -118,6 +118,7 @@ func runs(op Op, n int, t table[store.Run]) Write {
 		t.int("version", func(r *store.Run) int64 { return int64(r.Version) }),
 		t.text("key", func(r *store.Run) string { return r.Key }),
 		t.int("started", func(r *store.Run) int64 { return r.Started }),
+		t.int("parent", func(r *store.Run) int64 { return int64(r.Parent) }),
 	}
 	return t.write(op, "segno_runs", []Column{t.int("id", func(r *store.Run) int64 { return int64(r.ID) })}, columns[:n]...)
 }

@@ -173,6 +173,7 @@ func (s suite) lists() {
 	for i := range 60 {
 		r := run(protocol.RunID(1+i*37%60), []string{"tea", "beer"}[i%2], fmt.Sprint("key", i/2))
 		r.Started, r.Status = int64(1000+i/4), []protocol.RunStatus{protocol.Running, protocol.Completed, protocol.Stuck}[i%3]
+		r.Parent = protocol.RunID(i % 2 * 77)
 		all = append(all, r)
 	}
 	s.commit(store.Batch{Created: all})

@@ -11,7 +11,7 @@ CREATE TABLE segno_flows (
 
 -- The room left in each page lets a step update its run in place, without touching an index.
 CREATE TABLE segno_runs (
-    id bigint PRIMARY KEY, started bigint NOT NULL, ended bigint NOT NULL, wake bigint NOT NULL, version integer NOT NULL,
+    id bigint PRIMARY KEY, started bigint NOT NULL, ended bigint NOT NULL, wake bigint NOT NULL, parent bigint NOT NULL, version integer NOT NULL,
     status smallint NOT NULL, flow text COLLATE "C" NOT NULL, key text COLLATE "C" NOT NULL, tail bytea NOT NULL, state bytea NOT NULL
 ) WITH (fillfactor = 50, autovacuum_vacuum_scale_factor = 0.02);
 CREATE UNIQUE INDEX segno_runs_by_key ON segno_runs (key, flow) WHERE key <> '';

@@ -11,7 +11,8 @@ CREATE TABLE segno_flows (
 
 CREATE TABLE segno_runs (
     id INTEGER PRIMARY KEY, flow TEXT NOT NULL, version INTEGER NOT NULL, key TEXT NOT NULL, status INTEGER NOT NULL,
-    started INTEGER NOT NULL, ended INTEGER NOT NULL, wake INTEGER NOT NULL, tail BLOB NOT NULL, state BLOB NOT NULL
+    started INTEGER NOT NULL, ended INTEGER NOT NULL, wake INTEGER NOT NULL, parent INTEGER NOT NULL,
+    tail BLOB NOT NULL, state BLOB NOT NULL
 );
 CREATE UNIQUE INDEX segno_runs_by_key ON segno_runs (key, flow) WHERE key <> '';
 CREATE INDEX segno_runs_by_status ON segno_runs (status, started);
