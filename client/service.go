@@ -74,6 +74,11 @@ func (c *Client) Complete(ctx context.Context, req protocol.CompleteRequest) (*p
 	return c.post(ctx, request{path: taskPath(req.Run, req.Task) + "/complete", repeatable: true}, &req)
 }
 
+// Signal completes a signal task, or is kept until the task opens. With an ID it is safe to send again.
+func (c *Client) Signal(ctx context.Context, req protocol.SignalRequest) (*protocol.Run, error) {
+	return c.post(ctx, request{path: runPath(req.Run) + "/signals/" + url.PathEscape(req.Task), repeatable: req.ID != ""}, &req)
+}
+
 // Resume runs again the tasks that go stale while a customer is away.
 func (c *Client) Resume(ctx context.Context, id protocol.RunID) (*protocol.Run, error) {
 	return c.post(ctx, request{path: runPath(id) + "/resume"}, struct{}{})

@@ -34,6 +34,8 @@ type Service interface {
 
 	// Complete gives an open customer task its output.
 	Complete(ctx context.Context, req CompleteRequest) (*Run, error)
+	// Signal completes a signal task, or is kept until the task opens.
+	Signal(ctx context.Context, req SignalRequest) (*Run, error)
 	// Resume runs again the tasks that go stale while a customer is away.
 	Resume(ctx context.Context, id RunID) (*Run, error)
 	// Reset goes back to an earlier task, undoing what came after it.

@@ -34,6 +34,7 @@ type commands struct {
 	Show     showCommand     `cmd:"" group:"Flows and runs:" help:"Say where a run stands, what it waits for and what may be done next."`
 	History  historyCommand  `cmd:"" group:"Flows and runs:" help:"List a run's events."`
 	Complete completeCommand `cmd:"" group:"Flows and runs:" help:"Answer an open customer task."`
+	Signal   signalCommand   `cmd:"" group:"Flows and runs:" help:"Tell a run of an event from outside."`
 	Resume   resumeCommand   `cmd:"" group:"Flows and runs:" help:"Go on with a run whose customer was away."`
 	Reset    resetCommand    `cmd:"" group:"Flows and runs:" help:"Go back to an earlier task of a run."`
 	Cancel   cancelCommand   `cmd:"" group:"Flows and runs:" help:"Undo a run and end it."`

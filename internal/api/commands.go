@@ -18,6 +18,7 @@ func (a *api) commandRoutes() []route {
 	return []route{
 		onRun(command("/tasks/{task}/complete", "completeTask", auth.Drivers, "Give an open customer task its output"), a.complete),
 		onRun(command("/tasks/{task}/skip", "skipTask", auth.Operators, "Give up the compensating task at which a run is stuck"), a.skip),
+		onRun(command("/signals/{task}", "signalTask", auth.Drivers, "Complete a signal task, now or when it opens"), a.signal),
 		onRun(command("/reset", "resetRun", auth.Drivers, "Go back to an earlier task, undoing what came after it"), a.reset),
 		onRun(command("/resume", "resumeRun", auth.Drivers, "Run again the tasks that go stale while a customer is away"), plain(a.Service.Resume)),
 		onRun(command("/cancel", "cancelRun", auth.Drivers, "Undo a run and end it"), plain(a.Service.Cancel)),
@@ -32,6 +33,11 @@ func plain(do func(context.Context, protocol.RunID) (*protocol.Run, error)) func
 func (a *api) complete(r *request, id protocol.RunID, req protocol.CompleteRequest) (*protocol.Run, error) {
 	req.Run, req.Task = id, r.http.PathValue("task")
 	return a.Service.Complete(r.ctx, req)
+}
+
+func (a *api) signal(r *request, id protocol.RunID, req protocol.SignalRequest) (*protocol.Run, error) {
+	req.Run, req.Task = id, r.http.PathValue("task")
+	return a.Service.Signal(r.ctx, req)
 }
 
 func (a *api) skip(r *request, id protocol.RunID, _ empty) (*protocol.Run, error) {

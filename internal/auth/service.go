@@ -145,6 +145,10 @@ func (c checked) Reset(ctx context.Context, req protocol.ResetRequest) (*protoco
 	return c.next.Reset(ctx, req)
 }
 
+func (c checked) Signal(ctx context.Context, req protocol.SignalRequest) (*protocol.Run, error) {
+	return onRun(ctx, c, Drivers, req.Run, func() (*protocol.Run, error) { return c.next.Signal(ctx, req) })
+}
+
 func (c checked) Resume(ctx context.Context, id protocol.RunID) (*protocol.Run, error) {
 	return onRun(ctx, c, Drivers, id, func() (*protocol.Run, error) { return c.next.Resume(ctx, id) })
 }

@@ -24,6 +24,7 @@ type Command struct {
 	Start    protocol.StartRequest
 	Complete protocol.CompleteRequest
 	Reset    protocol.ResetRequest
+	Signal   protocol.SignalRequest
 }
 
 // Verb says what a [Command] does.
@@ -38,6 +39,7 @@ const (
 	doCancel
 	doRetry
 	doSkip
+	doSignal
 )
 
 func (c *Command) perform(ctx context.Context, e *engine.Engine) (*protocol.Run, error) {
@@ -48,6 +50,8 @@ func (c *Command) perform(ctx context.Context, e *engine.Engine) (*protocol.Run,
 		return e.Start(ctx, c.Start)
 	case doComplete:
 		return e.Complete(ctx, c.Complete)
+	case doSignal:
+		return e.Signal(ctx, c.Signal)
 	case doResume:
 		return e.Resume(ctx, c.Run)
 	case doReset:
@@ -156,6 +160,11 @@ func (n *Node) watch(ctx context.Context, id protocol.RunID, wait time.Duration)
 // Complete implements [protocol.Service].
 func (n *Node) Complete(ctx context.Context, req protocol.CompleteRequest) (*protocol.Run, error) {
 	return n.command(ctx, Command{Do: doComplete, Run: req.Run, Complete: req})
+}
+
+// Signal implements [protocol.Service].
+func (n *Node) Signal(ctx context.Context, req protocol.SignalRequest) (*protocol.Run, error) {
+	return n.command(ctx, Command{Do: doSignal, Run: req.Run, Signal: req})
 }
 
 // Resume implements [protocol.Service].

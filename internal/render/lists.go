@@ -32,6 +32,9 @@ func Deployed(flows []protocol.Deployment) string {
 func Runs(runs []protocol.RunSummary) string {
 	rows := table{{"RUN", "FLOW", "VERSION", "STATUS", "STARTED", "ENDED", "KEY"}}
 	for _, run := range runs {
+		if run.Parent != 0 { // a child has no key
+			run.Key = "(child of " + run.Parent.String() + ")"
+		}
 		rows.add(run.ID.String(), run.Flow, strconv.Itoa(run.Version), string(run.Status), clock(run.Started), clock(run.Ended), run.Key)
 	}
 	return rows.String()
@@ -57,13 +60,16 @@ func Events(events []protocol.Event) string {
 }
 
 func eventDetail(event protocol.Event) string {
-	var forced, reason string
+	var forced, reason, child string
+	if event.Child != 0 {
+		child = "run " + event.Child.String()
+	}
 	if event.Forced {
 		forced = "forced"
 	}
 	if event.Reason != protocol.ReasonFirst {
 		reason = labelled("reason ", string(event.Reason))
 	}
-	return joinSet("; ", shorten(event.Detail), forced, reason, laterAttempt(event.Attempt), labelled("by ", event.Actor),
+	return joinSet("; ", shorten(event.Detail), child, labelled("note ", shorten(compact(event.Note))), forced, reason, laterAttempt(event.Attempt), labelled("by ", event.Actor),
 		labelled("input ", shorten(compact(event.Input))), labelled("output ", shorten(compact(event.Output))), failure(event.Error))
 }

@@ -14,6 +14,9 @@ import (
 func Run(run *protocol.Run, shell Shell) string {
 	var facts table
 	facts.addIfSet("Key", run.Key)
+	if run.Parent != 0 {
+		facts.add("Parent", fmt.Sprintf("run %s, for its task %s", run.Parent, run.ParentTask))
+	}
 	facts.addIfSet("Started", clock(run.Started))
 	facts.addIfSet("Ended", clock(run.Ended))
 	facts.addIfSet("Input", shorten(compact(run.Input)))
@@ -66,16 +69,37 @@ func tasks(run *protocol.Run, names []string) string {
 func taskDetail(task protocol.Task) string {
 	return joinSet("; ",
 		labelled("waits for ", task.WaitsFor),
+		family(task),
 		reopening(task),
+		labelled("note ", shorten(compact(task.Note))),
 		laterAttempt(task.Attempt),
 		labelled("times out at ", clock(task.Deadline)),
 		failure(task.Error),
 		shorten(compact(task.Output)))
 }
 
+// family tells of a task's items, child and signals, where what it waits for doesn't.
+func family(task protocol.Task) string {
+	switch {
+	case task.Early > 0:
+		return fmt.Sprintf("signals kept: %d", task.Early)
+	case task.Status == protocol.TaskOpen:
+		return ""
+	case task.Items != nil:
+		return fmt.Sprintf("%d of %d items done", task.Items.Done, task.Items.Total)
+	case task.Child != 0:
+		return "child run " + task.Child.String()
+	default:
+		return ""
+	}
+}
+
 func reopening(task protocol.Task) string {
 	if task.Status != protocol.TaskOpen || task.Reason == protocol.ReasonCompensate {
 		return ""
+	}
+	if task.Reason == protocol.ReasonRepeat {
+		return "open for another round"
 	}
 	return labelled("open again after a ", string(task.Reason))
 }

@@ -39,7 +39,7 @@ func (s Shell) actions(run *protocol.Run, actions []protocol.Action) string {
 		if action.Do == "complete" || action.Do == "reset" {
 			args = append(args, "--revision", strconv.Itoa(action.Revision))
 		}
-		if action.Do == "complete" {
+		if action.Do == "complete" || action.Do == "signal" {
 			if answer := sampleAnswer(run.Tasks[action.Task]); answer != "" {
 				args = append(args, "--output", answer)
 			}

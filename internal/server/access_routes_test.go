@@ -30,6 +30,7 @@ var routes = []struct{ pattern, admits, sends string }{
 	{"GET /v1/runs/{id}/history", readers + " client", ""},
 	{"POST /v1/runs/{id}/tasks/{task}/complete", drivers, ""},
 	{"POST /v1/runs/{id}/tasks/{task}/skip", operators, ""},
+	{"POST /v1/runs/{id}/signals/{task}", drivers, ""},
 	{"POST /v1/runs/{id}/reset", drivers, `{"to": "{task}"}`},
 	{"POST /v1/runs/{id}/resume", drivers, ""},
 	{"POST /v1/runs/{id}/cancel", drivers, ""},
