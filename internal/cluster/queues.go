@@ -62,8 +62,23 @@ func (n *Node) SetQueue(ctx context.Context, change protocol.QueueChange) (setti
 	})
 }
 
-// Queues implements [protocol.Service]. The workers of a node that doesn't answer are left out.
+// Queues implements [protocol.Service].
 func (n *Node) Queues(ctx context.Context, names ...string) ([]protocol.Queue, error) {
+	all, err := n.census(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return n.DescribeQueues(ctx, time.Now(), all, names)
+}
+
+// Workers implements [protocol.Insight].
+func (n *Node) Workers(ctx context.Context) ([]protocol.Worker, error) {
+	all, err := n.census(ctx)
+	return all.Workers(), err
+}
+
+// census leaves out the workers of a node that doesn't answer.
+func (n *Node) census(ctx context.Context) (engine.Census, error) {
 	counts, err := census.askAll(ctx, n, n.view.Load().members, true)
 	if errors.Is(err, context.Canceled) {
 		return nil, err
@@ -72,5 +87,5 @@ func (n *Node) Queues(ctx context.Context, names ...string) ([]protocol.Queue, e
 	for _, count := range counts {
 		all.Add(count)
 	}
-	return n.DescribeQueues(ctx, time.Now(), all, names)
+	return all, nil
 }

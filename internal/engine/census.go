@@ -7,10 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/go-json-experiment/json"
-
 	"github.com/segno-flow/segno/internal/machine"
-	"github.com/segno-flow/segno/internal/store"
 	"github.com/segno-flow/segno/protocol"
 )
 
@@ -108,19 +105,17 @@ func (r *Reader) DescribeQueues(ctx context.Context, now time.Time, census Censu
 	if err != nil {
 		return nil, refusal(err)
 	}
-	records, err := r.store.Records(ctx, queueRecords, store.KeyRange{})
+	allSettings, err := r.QueueSettings(ctx)
 	if err != nil {
-		return nil, refusal(err)
+		return nil, err
 	}
 	queues := queueTable{}
 	for _, b := range backlogs {
 		q := queues.get(b.Queue)
 		q.Backlog, q.OldestWait = b.Tickets, protocol.Duration(max(now.UnixMilli()-b.Oldest, 0))*protocol.Duration(time.Millisecond)
 	}
-	for _, record := range records {
-		if settings := (protocol.QueueSettings{}); json.Unmarshal(record.Data, &settings) == nil && settings != (protocol.QueueSettings{}) {
-			queues.get(record.Key).QueueSettings = settings
-		}
+	for name, settings := range allSettings {
+		queues.get(name).QueueSettings = settings
 	}
 	for _, worker := range census {
 		queues.count(worker)
@@ -146,12 +141,15 @@ func (t queueTable) get(name string) *protocol.Queue {
 	return t[name]
 }
 
-func (t queueTable) count(worker *Attendee) {
-	busy := 0
-	for _, held := range worker.Held {
+func (a *Attendee) load() (busy, slots int) {
+	for _, held := range a.Held {
 		busy += held
 	}
-	slots := max(cmp.Or(worker.Capacity, busy+worker.Asking), busy, 1)
+	return busy, max(cmp.Or(a.Capacity, busy+a.Asking), busy, 1)
+}
+
+func (t queueTable) count(worker *Attendee) {
+	busy, slots := worker.load()
 	for name, held := range worker.Held {
 		q := t.get(name)
 		q.Running, q.Workers, q.Slots, q.BusySlots = q.Running+held, q.Workers+1, q.Slots+slots, q.BusySlots+busy

@@ -145,6 +145,7 @@ func (c *Core) begin(run *liveRun, actor string) *machine.Turn {
 // end carries out what a command meant for queues, leases and other runs.
 func (c *Core) end(run *liveRun) {
 	c.noteSettled()
+	c.noteStays()
 	if run.fault != nil {
 		if isDamage(run.fault) {
 			c.setAside(run.ID, run.fault)

@@ -20,6 +20,8 @@ func (c *Core) commit() {
 		}
 		c.addRun(run)
 	}
+	c.addTallies()
+	c.addStays()
 	for ticket, count := range c.tickets {
 		if count > 0 {
 			c.batch.Enqueued = append(c.batch.Enqueued, ticket)
@@ -80,7 +82,9 @@ func (c *Core) addRun(run *liveRun) {
 		c.batch.Advanced = append(c.batch.Advanced, row)
 	}
 	run.listed = listingOf(&row)
-	for _, part := range run.TakeChangedParts() {
+	parts := run.TakeChangedParts()
+	c.tallyRun(run, parts)
+	for _, part := range parts {
 		data := c.buffers.keep(run.AppendPart(c.buffers.scratch, part))
 		c.batch.Parts = append(c.batch.Parts, store.Part{Run: run.ID, Number: part, Data: data})
 	}

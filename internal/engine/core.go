@@ -64,6 +64,8 @@ type Core struct {
 	present          map[string]*presence
 	gates            map[string]*gate
 	watchers         map[protocol.RunID][]*RunCall
+	tallies          tallies
+	stays            stays
 	followers        followers
 	broken           map[protocol.RunID]error // runs that can't be loaded or run, and must not stop the others
 
@@ -231,6 +233,7 @@ func (c *Core) forget() {
 	c.closeGates()
 	c.ready, c.settingsRead = false, 0
 	c.cache.reset()
+	c.tallies, c.stays = tallies{}, stays{}
 	c.queues, c.workers = map[string]*queue{}, map[string]*workerState{}
 	c.watchers = map[protocol.RunID][]*RunCall{}
 	c.wakes = wakes{at: map[protocol.RunID]int64{}}

@@ -27,6 +27,7 @@ type liveRun struct {
 
 	isNew, dirty bool
 	listed       listing
+	position     position
 
 	size int
 	links[liveRun]

@@ -89,6 +89,9 @@ func (a *audit) catchUp() {
 		a.changedAt = a.now
 		a.byID[id].catchUp()
 	}
+	if len(a.changed) > 0 && a.report.Violation == nil {
+		a.checkLoads()
+	}
 	a.changed = a.changed[:0]
 	a.checkLimits()
 }

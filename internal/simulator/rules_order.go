@@ -96,7 +96,8 @@ func isResumed(r *record, _ *task, e *protocol.Event) {
 }
 
 func isAllowed(r *record, t *task, e *protocol.Event) {
-	r.require(t.status == protocol.TaskDone, "a reset goes back to %s, which is %s", t.Name, t.status)
+	revives := e.Forced && t.status == protocol.TaskCompensated && r.latest[protocol.EventRunRetried] == e.Seq-1
+	r.require(t.status == protocol.TaskDone || revives, "a reset goes back to %s, which is %s", t.Name, t.status)
 	allows := func(rule flow.ResetRule) bool {
 		return slices.ContainsFunc(rule.To, func(to flow.Ref) bool { return to.Name == t.Name }) &&
 			slices.ContainsFunc(rule.From, func(from flow.Ref) bool { return r.tasks[from.Name].isOpen() })
