@@ -50,4 +50,7 @@ var routes = []struct{ pattern, admits, sends string }{
 	{"GET /v1/tokens", admin, ""},
 	{"DELETE /v1/tokens/{name}", admin, ""},
 	{"POST /v1/login-links", people, ""},
+
+	{"GET /{$}", people, ""},
+	{"GET /assets/{name}", anyone, ""},
 }

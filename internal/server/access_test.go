@@ -57,6 +57,9 @@ func routesOf(t *testing.T, s *servertest.Server) map[string]bool {
 			served[strings.ToUpper(method)+" "+path] = len(operation.Security) == 0
 		}
 	}
+	for _, page := range s.Pages() {
+		served[page.Pattern] = page.Access == auth.Anyone
+	}
 	return served
 }
 

@@ -13,6 +13,7 @@ import (
 // node is the service of one server: a member of a cluster, or an engine that has its store to itself.
 type node interface {
 	protocol.Service
+	protocol.Insight
 	OwnWork() protocol.WorkSource
 	Records() record.Keeper
 	ShardsOwned() int

@@ -19,6 +19,7 @@ import (
 	"github.com/segno-flow/segno/internal/dispatch"
 	"github.com/segno-flow/segno/internal/engine"
 	"github.com/segno-flow/segno/internal/metrics"
+	"github.com/segno-flow/segno/internal/pages"
 	"github.com/segno-flow/segno/internal/record"
 	"github.com/segno-flow/segno/internal/store"
 	"github.com/segno-flow/segno/protocol"
@@ -55,6 +56,7 @@ type Server struct {
 	node      node
 	records   record.Keeper
 	data      dataStore
+	site      *pages.Site
 	handler   http.Handler
 	token     string
 	tokenFile string // empty if the token was given
@@ -112,10 +114,11 @@ func Open(ctx context.Context, db string, config Config) (*Server, error) {
 	s.records = s.node.Records()
 	counts.Watch(s.node)
 	s.openAccess(secret, config)
-	s.handler = counts.Measure(api.New(api.Config{
+	s.site = s.openPages()
+	s.handler = counts.Measure(s.site.Before(api.New(api.Config{
 		Service: s.checked, Callbacks: s.node, Accounts: s.accounts, Guard: s.guard,
 		Data: s.data.Store, Ready: s.ready, Log: s.log, Monitor: counts,
-	}))
+	})))
 	s.startCalls()
 	s.startSweeping()
 	s.closeOnce = sync.OnceValue(s.close)
@@ -164,7 +167,7 @@ func (s *Server) Records() record.Keeper { return s.records }
 // TokenFile returns where the admin token is kept, or "" if it was given.
 func (s *Server) TokenFile() string { return s.tokenFile }
 
-// Handler returns the HTTP API.
+// Handler returns the HTTP API and the pages.
 func (s *Server) Handler() http.Handler { return s.handler }
 
 // Token returns the admin token.
@@ -191,6 +194,7 @@ func (s *Server) close() error {
 	}
 	s.node.HandOver(context.Background())
 	<-callsEnded
+	s.site.EndStreams()
 	s.node.EndWaits()
 	s.mu.Lock()
 	defer s.mu.Unlock()
