@@ -16,4 +16,5 @@ WORKDIR /data
 VOLUME /data
 EXPOSE 7420
 ENTRYPOINT ["/segno"]
+# It starts only with SEGNO_TLS_CERT and SEGNO_TLS_KEY, or SEGNO_BEHIND_PROXY=true: see docs/access.md.
 CMD ["serve", "--listen", "0.0.0.0:7420"]

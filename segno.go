@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/segno-flow/segno/internal/dispatch"
+	"github.com/segno-flow/segno/internal/login"
 	"github.com/segno-flow/segno/internal/server"
 	"github.com/segno-flow/segno/protocol"
 )
@@ -51,11 +52,23 @@ type Options struct {
 	// Spans gets a span for each run and each execution; see the package adapter/otlp. Without it, the trace context
 	// of a start is passed on to workers and services as it came.
 	Spans protocol.SpanExporter
+
+	// TLSCert and TLSKey are PEM files with which [Engine.Listen] serves HTTPS. They are read again when they are
+	// renewed. Without them it listens only on loopback, unless BehindProxy says that a proxy in front does TLS.
+	TLSCert, TLSKey string
+	BehindProxy     bool
+	// OIDC lets people log in to the pages with an OpenID Connect provider.
+	OIDC *OIDC
 }
 
 // Service is an HTTP service that flows may call: its URL, the Headers to send with each call, and the Concurrency
 // of those calls, which is 64 by default.
 type Service = dispatch.Service
+
+// OIDC is an OpenID Connect provider, at its Issuer, that knows Segno by a ClientID and a ClientSecret. Groups gives
+// each of its groups a [protocol.Grant]. NameClaim is email by default and GroupsClaim is groups; Scopes are those
+// that bring these two. CAFile names a private certificate authority.
+type OIDC = login.OIDC
 
 // Engine is a running Segno. It is safe for concurrent use.
 type Engine struct {

@@ -11,13 +11,17 @@ import (
 	"time"
 
 	"github.com/segno-flow/segno/internal/auth"
+	"github.com/segno-flow/segno/internal/certs"
 	"github.com/segno-flow/segno/protocol"
 )
 
 // DefaultURL is where a server listens unless it is told otherwise.
 const DefaultURL = "http://127.0.0.1:7420"
 
-const defaultTimeout = 10 * time.Second
+const (
+	defaultTimeout = 10 * time.Second
+	caVariable     = "SEGNO_CA_FILE"
+)
 
 // Options say which server to call. With the zero value a client finds the user's own local server.
 type Options struct {
@@ -28,7 +32,8 @@ type Options struct {
 	Token string
 	// Timeout is how long a node may stay silent, beyond the wait that a call asks for; 10 seconds by default.
 	Timeout time.Duration
-	// TLS is for a private certificate authority or a client certificate.
+	// TLS is for a private certificate authority or a client certificate. By default the client trusts the
+	// system's authorities, and those in the PEM file that SEGNO_CA_FILE names.
 	TLS *tls.Config
 }
 
@@ -49,6 +54,12 @@ func New(options Options) (*Client, error) {
 		var err error
 		if token, err = auth.Clean(token); err != nil {
 			return nil, fmt.Errorf("the client's token (%s): %w", auth.TokenVariable, err)
+		}
+	}
+	if options.TLS == nil {
+		var err error
+		if options.TLS, err = certs.Trusting(os.Getenv(caVariable)); err != nil {
+			return nil, fmt.Errorf("%s: %w", caVariable, err)
 		}
 	}
 	c := &Client{timeout: cmp.Or(options.Timeout, defaultTimeout)}

@@ -3,6 +3,7 @@ package client
 import (
 	"bytes"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
@@ -117,6 +118,10 @@ func (n *node) unreachable(err error) *failure {
 	if errors.Is(err, errNoToken) && *n.token.Load() == "" { // worth a retry: the server may be just starting
 		return &failure{retry: true, err: protocol.Errorf(protocol.Unauthorized,
 			"there is no token for the server at %s: set %s", n.url, auth.TokenVariable)}
+	}
+	if untrusted, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		return &failure{retry: true, err: protocol.Errorf(protocol.Unavailable,
+			"the certificate of %s is not trusted (%v); for a private authority, name its PEM file in %s", n.url, untrusted.Err, caVariable)}
 	}
 	if _, unsent := errors.AsType[unsentError](err); unsent {
 		return &failure{retry: true, err: protocol.Errorf(protocol.Unavailable,

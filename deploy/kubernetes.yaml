@@ -1,6 +1,7 @@
 # Three nodes on a PostgreSQL that you provide. Untested: this manifest has not been run on a cluster.
 #
 #   kubectl create secret generic segno --from-literal=db=postgres://... --from-literal=token="$(openssl rand -hex 24)"
+#   kubectl create secret tls segno-tls --cert=tls.crt --key=tls.key   # or have cert-manager keep it; renewals need no restart
 #   kubectl apply -f deploy/kubernetes.yaml
 apiVersion: apps/v1
 kind: Deployment
@@ -28,7 +29,7 @@ spec:
       containers:
         - name: segno
           image: segno # built from the Dockerfile, under the name that you push it to
-          args: [serve, "--listen=:7420", "--peer-listen=[$(POD_IP)]:7421"]
+          args: [serve, "--listen=:7420", "--peer-listen=[$(POD_IP)]:7421", "--tls-cert=/tls/tls.crt", "--tls-key=/tls/tls.key"]
           env:
             - name: POD_IP
               valueFrom: {fieldRef: {fieldPath: status.podIP}}
@@ -40,14 +41,14 @@ spec:
             - {name: api, containerPort: 7420}
             - {name: peers, containerPort: 7421}
           startupProbe:
-            httpGet: {path: /healthz, port: api}
+            httpGet: {path: /healthz, port: api, scheme: HTTPS}
             periodSeconds: 2
             failureThreshold: 150
           livenessProbe:
-            httpGet: {path: /healthz, port: api}
+            httpGet: {path: /healthz, port: api, scheme: HTTPS}
             timeoutSeconds: 5
           readinessProbe:
-            httpGet: {path: /readyz, port: api}
+            httpGet: {path: /readyz, port: api, scheme: HTTPS}
             periodSeconds: 2
           resources:
             requests: {cpu: 500m, memory: 512Mi}
@@ -59,8 +60,10 @@ spec:
             capabilities: {drop: [ALL]}
           volumeMounts:
             - {name: scratch, mountPath: /data}
+            - {name: tls, mountPath: /tls, readOnly: true}
       volumes:
         - {name: scratch, emptyDir: {}}
+        - {name: tls, secret: {secretName: segno-tls}}
 ---
 apiVersion: v1
 kind: Service

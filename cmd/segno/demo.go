@@ -11,6 +11,7 @@ import (
 
 type demoCommand struct {
 	Listen string `default:"127.0.0.1:7420" help:"The address to serve the HTTP API at; ${default} by default." placeholder:"ADDR"`
+	exposureFlags
 }
 
 func (*demoCommand) Help() string {
@@ -22,7 +23,7 @@ Example:
 }
 
 func (c *demoCommand) Run(ctx context.Context) error {
-	config := demo.Config{Listen: c.Listen, Out: os.Stdout}
+	config := demo.Config{Listen: c.Listen, TLSCert: c.TLSCert, TLSKey: c.TLSKey, BehindProxy: c.BehindProxy, Out: os.Stdout}
 	if term.IsTerminal(int(os.Stdin.Fd())) && term.IsTerminal(int(os.Stdout.Fd())) {
 		config.Visitor, config.Colour = os.Stdin, os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
 	}

@@ -20,6 +20,7 @@ type commands struct {
 	Demo    demoCommand    `cmd:"" help:"Serve the café example, and take you through an order."`
 	Work    workCommand    `cmd:"" help:"Run any program as a worker: input on stdin, output on stdout."`
 	Data    dataCommand    `cmd:"" help:"Put files in the data store, and get them."`
+	Console consoleCommand `cmd:"" help:"Print a link that logs your browser in to the console."`
 	Token   tokenCommand   `cmd:"" help:"Make, list and revoke named tokens."`
 	Copy    copyCommand    `cmd:"" help:"Copy a SQLite store to PostgreSQL, and verify the copy."`
 	Replies repliesCommand `cmd:"" help:"List the replies from NATS that were set aside, and why."`

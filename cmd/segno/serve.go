@@ -20,11 +20,13 @@ type serveCommand struct {
 	Lease   time.Duration `placeholder:"30s" help:"How long a claim lasts unless its worker renews it."`
 	Config  string        `placeholder:"FILE" help:"A YAML file with these settings, services and flows. Flags win over it."`
 
+	exposureFlags
+
 	PeerListen  string `placeholder:"ADDR" help:"On PostgreSQL: where to listen for the other nodes (default: a free port at the address that reaches the database)."`
 	PeerAddress string `placeholder:"ADDR" help:"On PostgreSQL: the HOST:PORT that the other nodes dial, if it differs."`
 
 	NATS      string `name:"nats" placeholder:"URL" env:"SEGNO_NATS" help:"The NATS server, with JetStream, for tasks that have publish."`
-	PublicURL string `placeholder:"URL" help:"Where services reach this API with the results of async calls (default: the listening address)."`
+	PublicURL string `placeholder:"URL" help:"Where browsers, and services with the results of async calls, reach this server (default: the listening address)."`
 
 	OTLP string `name:"otlp" placeholder:"URL" help:"An OpenTelemetry collector to send spans to (default: OTEL_EXPORTER_OTLP_ENDPOINT, or none)."`
 	logFlags
@@ -57,6 +59,7 @@ func (c *serveCommand) Run(ctx context.Context) (err error) {
 	}
 	s, err := server.Open(ctx, settings.DB, server.Config{
 		Services: settings.Services, Lease: settings.Lease, Log: log, PeerListen: settings.PeerListen, PeerAddress: settings.PeerAddress,
+		TLSCert: settings.TLSCert, TLSKey: settings.TLSKey, BehindProxy: settings.BehindProxy, OIDC: settings.OIDC,
 		Broker: natsBroker(settings.NATS), PublicURL: settings.PublicURL, Data: data, DataDir: dataDir, Spans: spans,
 	})
 	if err != nil {
@@ -104,6 +107,8 @@ func (c *serveCommand) settings() (settings server.Settings, err error) {
 	settings.DB = cmp.Or(c.DB, settings.DB, "segno.db")
 	settings.Data = cmp.Or(c.Data, settings.Data)
 	settings.Listen = cmp.Or(c.Listen, settings.Listen, strings.TrimPrefix(client.DefaultURL, "http://"))
+	settings.TLSCert, settings.TLSKey = cmp.Or(c.TLSCert, settings.TLSCert), cmp.Or(c.TLSKey, settings.TLSKey)
+	settings.BehindProxy = c.BehindProxy || settings.BehindProxy
 	settings.Lease = cmp.Or(c.Lease, settings.Lease)
 	settings.PeerListen = cmp.Or(c.PeerListen, settings.PeerListen)
 	settings.PeerAddress = cmp.Or(c.PeerAddress, settings.PeerAddress)

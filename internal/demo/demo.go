@@ -27,6 +27,9 @@ type Config struct {
 	Out     io.Writer
 	Visitor io.Reader // what the visitor types; nil means no tour
 	Colour  bool
+
+	TLSCert, TLSKey string
+	BehindProxy     bool
 }
 
 // Run serves the café until ctx ends or the visitor quits, and leaves nothing behind.
@@ -46,7 +49,7 @@ func Run(ctx context.Context, config Config) (err error) {
 		services[name] = dispatch.Service{URL: "http://" + counter.Addr().String()}
 	}
 	db := filepath.Join(folder, "cafe.db")
-	s, err := server.Open(ctx, db, server.Config{Services: services})
+	s, err := server.Open(ctx, db, server.Config{Services: services, TLSCert: config.TLSCert, TLSKey: config.TLSKey, BehindProxy: config.BehindProxy})
 	if err != nil {
 		return err
 	}

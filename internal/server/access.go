@@ -3,25 +3,48 @@ package server
 import (
 	"github.com/segno-flow/segno/internal/accounts"
 	"github.com/segno-flow/segno/internal/auth"
+	"github.com/segno-flow/segno/internal/certs"
+	"github.com/segno-flow/segno/internal/login"
+	"github.com/segno-flow/segno/internal/pages"
 	"github.com/segno-flow/segno/internal/store"
 	"github.com/segno-flow/segno/protocol"
 )
 
 // access is what decides who may do what.
 type access struct {
+	exposure exposure
+	provider *login.Provider // nil if there is none
 	accounts *accounts.Accounts
 	guard    *auth.Guard
 	checked  protocol.Service // for the API and the pages
+}
+
+// prepareAccess checks the settings, before anything is opened.
+func (s *Server) prepareAccess(config Config) (err error) {
+	if s.provider, err = login.NewProvider(config.OIDC); err != nil {
+		return err
+	}
+	s.exposure.behindProxy = config.BehindProxy
+	s.exposure.tls, err = certs.Serving(config.TLSCert, config.TLSKey, s.log)
+	return err
 }
 
 // openAccess needs the node to be open.
 func (s *Server) openAccess(secret []byte, config Config) {
 	_, shared := s.store.(store.Shared)
 	signer := auth.NewSigner(secret)
-	s.accounts = accounts.Open(accounts.Config{
-		Records: s.records, Shared: shared, Signer: signer, AdminToken: s.token, PublicURL: config.PublicURL,
-	})
+	settings := accounts.Config{
+		Records: s.records, Shared: shared, Signer: signer, AdminToken: s.token, PublicURL: config.PublicURL, BehindProxy: config.BehindProxy,
+	}
+	if s.provider != nil {
+		settings.Groups = s.provider.Groups
+	}
+	s.accounts = accounts.Open(settings)
 	s.guard, s.checked = auth.NewGuard(signer, s.accounts), auth.Checked(s.node)
+}
+
+func (s *Server) loginRoutes() []pages.Route {
+	return login.Routes(login.Config{Accounts: s.accounts, Signer: s.Signer(), Provider: s.provider, Log: s.log})
 }
 
 // Tokens returns the named tokens for callers in this process.

@@ -53,4 +53,11 @@ var routes = []struct{ pattern, admits, sends string }{
 
 	{"GET /{$}", people, ""},
 	{"GET /assets/{name}", anyone, ""},
+	{"GET /login", anyone, ""},
+	{"POST /login", anyone, ""},
+	{"GET /login/link/{code}", anyone, ""},
+	{"POST /login/link/{code}", anyone, ""},
+	{"GET /login/oidc", anyone, ""},
+	{"GET /login/oidc/callback", anyone, ""},
+	{"POST /logout", anyone, ""},
 }

@@ -31,10 +31,10 @@ func (s *Server) disconnect() {
 	}
 }
 
-// reachableAt gives the URL of a listener for others to call. An address like 0.0.0.0 would lead them to themselves.
+// reachableAt gives the HOST:PORT of a listener for others to call. An address like 0.0.0.0 would lead them to themselves.
 func reachableAt(addr *net.TCPAddr) string {
 	if host, err := os.Hostname(); err == nil && addr.IP.IsUnspecified() {
-		return "http://" + net.JoinHostPort(host, strconv.Itoa(addr.Port))
+		return net.JoinHostPort(host, strconv.Itoa(addr.Port))
 	}
-	return "http://" + addr.String()
+	return addr.String()
 }

@@ -3,7 +3,6 @@ package server
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"net"
 	"net/http"
@@ -37,31 +36,36 @@ func (s *Server) Listen(address string) (url string, err error) {
 	if s.stopping.Load() {
 		return "", engine.ErrClosed
 	}
-	socket, err := net.Listen("tcp", address)
+	socket, err := s.exposure.listen(address)
 	if err != nil {
-		return "", fmt.Errorf("%w; choose another address, like 127.0.0.1:7421", err)
+		return "", err
 	}
 	l := &listener{withdraw: s.announce(socket.Addr().(*net.TCPAddr))}
 	l.http = &http.Server{
-		Handler: s.handler, ConnState: l.track, ErrorLog: slog.NewLogLogger(s.log.Handler(), slog.LevelWarn),
+		Handler: s.handler, TLSConfig: s.exposure.tls.Clone(), ConnState: l.track, ErrorLog: slog.NewLogLogger(s.log.Handler(), slog.LevelWarn),
 		ReadHeaderTimeout: headerTimeout, ReadTimeout: readTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: maxHeaderBytes,
 	}
 	l.http.RegisterOnShutdown(l.closeUnused)
 	s.listeners = append(s.listeners, l)
-	s.accounts.Listening(reachableAt(socket.Addr().(*net.TCPAddr)))
-	s.dispatcher.Listening(reachableAt(socket.Addr().(*net.TCPAddr)))
+	reachable := s.exposure.scheme() + reachableAt(socket.Addr().(*net.TCPAddr))
+	s.accounts.Listening(reachable)
+	s.dispatcher.Listening(reachable)
 	go func() {
-		if err := l.http.Serve(socket); !errors.Is(err, http.ErrServerClosed) {
+		if err := l.serve(socket); !errors.Is(err, http.ErrServerClosed) {
 			s.log.Error("the server has stopped listening", "address", address, "error", err)
 		}
 	}()
-	return "http://" + socket.Addr().String(), nil
+	return s.exposure.scheme() + socket.Addr().String(), nil
+}
+
+func (l *listener) serve(socket net.Listener) error {
+	if l.http.TLSConfig != nil {
+		return l.http.ServeTLS(socket, "", "")
+	}
+	return l.http.Serve(socket)
 }
 
 func (s *Server) announce(addr *net.TCPAddr) (withdraw func()) {
-	if !addr.IP.IsLoopback() {
-		s.log.Warn("listening beyond loopback with plain HTTP: put a proxy with TLS in front", "address", addr)
-	}
 	if s.tokenFile == "" {
 		return func() {}
 	}

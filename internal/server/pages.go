@@ -7,6 +7,7 @@ import (
 // openPages returns the site with the pages of every feature.
 func (s *Server) openPages() *pages.Site {
 	site := pages.New(pages.Config{Guard: s.guard, Runs: s.node, Log: s.log})
+	site.Add(s.loginRoutes()...)
 	return site
 }
 

@@ -18,6 +18,7 @@ import (
 	"github.com/segno-flow/segno/internal/cluster"
 	"github.com/segno-flow/segno/internal/dispatch"
 	"github.com/segno-flow/segno/internal/engine"
+	"github.com/segno-flow/segno/internal/login"
 	"github.com/segno-flow/segno/internal/metrics"
 	"github.com/segno-flow/segno/internal/pages"
 	"github.com/segno-flow/segno/internal/record"
@@ -42,6 +43,10 @@ type Config struct {
 	PublicURL string
 
 	Spans protocol.SpanExporter
+
+	TLSCert, TLSKey string
+	BehindProxy     bool
+	OIDC            *login.OIDC
 }
 
 const (
@@ -84,6 +89,9 @@ func Open(ctx context.Context, db string, config Config) (*Server, error) {
 		return nil, err
 	}
 	s := &Server{log: cmp.Or(config.Log, slog.Default()), dispatcher: dispatcher}
+	if err := s.prepareAccess(config); err != nil {
+		return nil, err
+	}
 	counts := metrics.New(s.log)
 	if s.store, err = openStore(ctx, db); err != nil {
 		return nil, err

@@ -10,6 +10,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/segno-flow/segno/internal/dispatch"
+	"github.com/segno-flow/segno/internal/login"
 	"github.com/segno-flow/segno/internal/yamlfile"
 )
 
@@ -26,6 +27,10 @@ type Settings struct {
 	NATS      NATS
 	PublicURL string
 
+	TLSCert, TLSKey string
+	BehindProxy     bool
+	OIDC            *login.OIDC
+
 	Log  Logging
 	OTLP OTLP
 }
@@ -37,6 +42,9 @@ type settingsFile struct {
 	PeerListen  expanded      `yaml:"peerListen"`
 	PeerAddress expanded      `yaml:"peerAddress"`
 	PublicURL   expanded      `yaml:"publicURL"`
+	TLS         tlsFile       `yaml:"tls"`
+	BehindProxy bool          `yaml:"behindProxy"`
+	OIDC        oidcFile      `yaml:"oidc"`
 	NATS        natsFile      `yaml:"nats"`
 	Log         Logging       `yaml:"log"`
 	OTLP        otlpFile      `yaml:"otlp"`
@@ -59,6 +67,7 @@ func ReadSettings(path string) (Settings, error) {
 	settings := Settings{
 		DB: file.DB.from(folder), Listen: string(file.Listen), Lease: file.Lease, Services: map[string]dispatch.Service{},
 		Data: file.Data.from(folder), PeerListen: string(file.PeerListen), PeerAddress: string(file.PeerAddress),
+		TLSCert: file.TLS.Cert.from(folder), TLSKey: file.TLS.Key.from(folder), BehindProxy: file.BehindProxy, OIDC: file.OIDC.from(folder),
 		NATS: file.NATS.from(folder), PublicURL: string(file.PublicURL), Log: file.Log, OTLP: file.OTLP.settings(),
 	}
 	for _, flows := range file.Flows {
