@@ -74,6 +74,7 @@ type OIDC = login.OIDC
 type Engine struct {
 	protocol.Service
 	protocol.DataStore
+	protocol.Insight
 	protocol.TokenStore
 	server *server.Server
 }
@@ -86,7 +87,7 @@ func Open(ctx context.Context, db string, options Options) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Engine{Service: s.Service(), DataStore: s.Data(), TokenStore: s.Tokens(), server: s}, nil
+	return &Engine{Service: s.Service(), DataStore: s.Data(), Insight: s.Insight(), TokenStore: s.Tokens(), server: s}, nil
 }
 
 // Listen serves the HTTP API at an address such as 127.0.0.1:7420 until Close, and returns its URL. Port 0 picks a

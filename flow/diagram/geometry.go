@@ -57,7 +57,7 @@ func newGeometry(g *graph) *geometry {
 func height(n *node) float64 {
 	switch n.shape {
 	case card:
-		return 31 + lineHeight*float64(len(n.notes))
+		return 31 + lineHeight*float64(len(n.lines()))
 	case diamond, terminal:
 		return 30
 	case label, wait:
@@ -75,7 +75,7 @@ func textWidth(n *node) float64 {
 	switch n.shape {
 	case card:
 		width := size(n.text) * boldCell
-		for _, note := range n.notes {
+		for _, note := range n.lines() {
 			width = max(width, size(note)*smallCell)
 		}
 		return width + 20

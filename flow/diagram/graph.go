@@ -28,6 +28,7 @@ type node struct {
 	text   string
 	task   *flow.Task
 	notes  []string
+	mark   Mark
 	row    int
 	column float64
 	span   float64 // in columns

@@ -24,12 +24,13 @@ const (
 //
 // Each task is a <g class="task KIND" data-task="NAME"> with a <rect class="shape">, which a page's own CSS can
 // colour. The line that names a compensating task has that task's data-task.
-func SVG(p *flow.Plan) []byte {
-	g := newGraph(p)
+func SVG(p *flow.Plan) []byte { return draw(newGraph(p), "img") }
+
+func draw(g *graph, role string) []byte {
 	c := &canvas{geometry: newGeometry(g)}
 	tracks := c.tracks(g.jumps)
 	left, width, height := c.left-padding, c.right-c.left+2*padding, c.tops[len(c.tops)-1]-rowGap+padding
-	c.printf(`<svg xmlns="http://www.w3.org/2000/svg" class="segno-flow" role="img" width="%.0f" height="%.0f" viewBox="%.0f 0 %.0[1]f %.0[2]f"`+
+	c.printf(`<svg xmlns="http://www.w3.org/2000/svg" class="segno-flow" role="`+role+`" width="%.0f" height="%.0f" viewBox="%.0f 0 %.0[1]f %.0[2]f"`+
 		` font-family="system-ui, 'Segoe UI', Helvetica, Arial, sans-serif" font-size="11" text-anchor="middle">`, width, height, left)
 	c.printf(`<title>%s</title>`, escape(g.name))
 	c.printf(`<rect class="paper" x="%.0f" width="%.0f" height="%.0f" fill="%s"/>`, left, width, height, paper)
@@ -75,7 +76,9 @@ func (c *canvas) node(n *node) {
 	case card:
 		c.card(n)
 	case bar:
+		c.printf(`<g class="bar">`)
 		c.box(n, 3, muted, muted, "")
+		c.printf(`</g>`)
 	case junction:
 		c.printf(`<circle cx="%.1f" cy="%.1f" r="3" fill="%s"/>`, x, y, lineColour)
 	case diamond:
@@ -106,18 +109,27 @@ func (c *canvas) card(n *node) {
 		outline += ` stroke-dasharray="6 3"`
 	}
 	tip := strings.TrimSuffix(n.text+": "+n.task.Title, ": ")
-	c.printf(`<g class="task %s" data-task="%s"><title>%s</title>`, n.class, escape(n.text), escape(tip))
+	if n.mark.Link != "" {
+		c.printf(`<a href="%s">`, escape(n.mark.Link))
+		defer c.printf(`</a>`)
+	}
+	c.printf(`<g class="task %s" data-task="%s"><title>%s</title>`, escape(n.class+" "+n.mark.Class), escape(n.text), escape(tip))
 	c.box(n, 8, colour[0], colour[1], outline)
 	c.text(x, top+19, ink, ` font-size="13" font-weight="600"`, n.text)
-	for i, note := range n.notes {
+	for i, note := range n.lines() {
 		letters, attributes := muted, ""
-		if i == 0 {
+		switch {
+		case i == 0:
 			letters = colour[0]
-		} else if i == len(n.notes)-1 && n.task.Compensate != nil {
+		case i == len(n.notes):
+			attributes = ` class="note"`
+		case i == len(n.notes)-1 && n.task.Compensate != nil:
 			attributes = ` class="compensator" data-task="` + escape(n.task.Compensate.Name) + `"`
 		}
 		c.text(x, top+20+lineHeight*float64(i+1), letters, attributes, note)
 	}
+	c.corner(n, 1, "count", colours["customer"][0], n.mark.Count)
+	c.corner(n, -1, "alert", danger, n.mark.Alert)
 	c.printf(`</g>`)
 }
 

@@ -19,6 +19,7 @@ import (
 type Config struct {
 	Service   protocol.Service    // which checks what the caller may do, as [auth.Checked] does
 	Callbacks protocol.WorkSource // which doesn't, since a callback has only its attempt's token
+	Insight   protocol.Insight
 	Accounts  Accounts
 	Data      *blob.Store
 	Guard     *auth.Guard
@@ -38,7 +39,7 @@ func New(config Config) http.Handler {
 	a := &api{Config: config, budgets: newBudgets()}
 	routes := slices.Concat(
 		a.flowRoutes(), a.runRoutes(), a.commandRoutes(), a.workRoutes(), a.queueRoutes(), a.dataRoutes(), a.callbackRoutes(), a.monitorRoutes(), a.publicRoutes(),
-		a.tokenRoutes(),
+		a.tokenRoutes(), a.insightRoutes(),
 	)
 	a.document = withFileBodies(openAPI(routes))
 

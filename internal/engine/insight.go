@@ -176,13 +176,28 @@ func (r *Reader) RunsAt(ctx context.Context, runs []protocol.RunSummary, task st
 	return slices.DeleteFunc(runs, func(run protocol.RunSummary) bool { return !isAt[run.ID] }), refusal(err)
 }
 
-// Execution implements [protocol.Insight].
-func (r *Reader) Execution(ctx context.Context, id protocol.RunID, task string) (*protocol.Execution, error) {
+// state reads a run without its payloads.
+func (r *Reader) state(ctx context.Context, id protocol.RunID) (*liveRun, error) {
 	rows, err := r.store.Runs(ctx, []protocol.RunID{id})
 	if err != nil || len(rows) == 0 {
-		return nil, refusal(cmp.Or(err, noRun(id)))
+		return nil, cmp.Or(err, noRun(id))
 	}
-	run, err := r.decode(ctx, &rows[0])
+	return r.decode(ctx, &rows[0])
+}
+
+// Items shows, by name, some items of a task with each.
+func (r *Reader) Items(ctx context.Context, id protocol.RunID, task string, from, limit int) (map[string]protocol.Task, error) {
+	run, err := r.state(ctx, id)
+	if err != nil {
+		return nil, refusal(err)
+	}
+	items, err := run.Items(task, from, limit)
+	return items, refusal(cmp.Or(err, run.fault))
+}
+
+// Execution implements [protocol.Insight].
+func (r *Reader) Execution(ctx context.Context, id protocol.RunID, task string) (*protocol.Execution, error) {
+	run, err := r.state(ctx, id)
 	if err != nil {
 		return nil, refusal(err)
 	}

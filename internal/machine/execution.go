@@ -35,6 +35,19 @@ func (r *Run) Execution(task string) (*protocol.Execution, error) {
 	return execution, nil
 }
 
+// Items shows, by name, some items of a task with each, of which a view of the run may leave most out.
+func (r *Run) Items(task string, from, limit int) (map[string]protocol.Task, error) {
+	id, err := r.find(task)
+	if err != nil || !r.isList(id) {
+		return nil, err
+	}
+	items, waits := map[string]protocol.Task{}, newWaits(r)
+	for i := from; i < min(from+limit, r.itemCount(id)); i++ {
+		items[r.name(r.Plan.Item(id, i))] = r.taskView(r.Plan.Item(id, i), i, waits)
+	}
+	return items, nil
+}
+
 // formerInput puts a settled task's default input together again, or returns nil if a part of it may have changed.
 func (r *Run) formerInput(id flow.NodeID) []byte {
 	s := &r.nodes[id]

@@ -25,6 +25,16 @@ func formOf(task protocol.Task) *formschema.Schema {
 	return form
 }
 
+// FormFields says what each field of a task's form takes.
+func FormFields(task protocol.Task) (lines []string) {
+	var rows table
+	addFields(&rows, formOf(task), "")
+	for _, row := range rows {
+		lines = append(lines, strings.Join(row, ": "))
+	}
+	return lines
+}
+
 // addFields adds a row for each field, and for those inside it.
 func addFields(rows *table, s *formschema.Schema, prefix string) {
 	if s == nil {

@@ -60,4 +60,23 @@ var routes = []struct{ pattern, admits, sends string }{
 	{"GET /login/oidc", anyone, ""},
 	{"GET /login/oidc/callback", anyone, ""},
 	{"POST /logout", anyone, ""},
+
+	{"GET /v1/runs/{id}/history/latest", readers + " client", ""},
+	{"GET /v1/runs/{id}/tasks/{task}/execution", readers + " client", ""},
+	{"GET /v1/loads", readers, ""},
+	{"GET /v1/workers", readers, ""},
+
+	{"GET /console", readers, ""},
+	{"GET /console/{$}", readers, ""},
+	{"GET /console/runs", readers, ""},
+	{"GET /console/runs/{id}", readers, ""},
+	{"GET /console/runs/{id}/json", readers, ""},
+	{"GET /console/runs/{id}/do/{action}", operators, ""},
+	{"POST /console/runs/{id}/do/{action}", operators, ""},
+	{"GET /console/flows", readers, ""},
+	{"GET /console/flows/{name}", readers, ""},
+	{"GET /console/flows/{name}/start", operators, ""},
+	{"POST /console/flows/{name}/start", operators, ""},
+	{"GET /console/queues", readers, ""},
+	{"POST /console/queues", operators, "?name=mine"},
 }

@@ -4,7 +4,9 @@ import (
 	"context"
 
 	"github.com/segno-flow/segno/internal/cluster"
+	"github.com/segno-flow/segno/internal/console"
 	"github.com/segno-flow/segno/internal/engine"
+	"github.com/segno-flow/segno/internal/queuehistory"
 	"github.com/segno-flow/segno/internal/record"
 	"github.com/segno-flow/segno/internal/store"
 	"github.com/segno-flow/segno/protocol"
@@ -13,7 +15,8 @@ import (
 // node is the service of one server: a member of a cluster, or an engine that has its store to itself.
 type node interface {
 	protocol.Service
-	protocol.Insight
+	console.Insight
+	queuehistory.Source
 	OwnWork() protocol.WorkSource
 	Records() record.Keeper
 	ShardsOwned() int

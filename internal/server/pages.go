@@ -8,6 +8,7 @@ import (
 func (s *Server) openPages() *pages.Site {
 	site := pages.New(pages.Config{Guard: s.guard, Runs: s.node, Log: s.log})
 	site.Add(s.loginRoutes()...)
+	site.Add(s.openConsole()...)
 	return site
 }
 

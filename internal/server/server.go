@@ -71,9 +71,10 @@ type Server struct {
 	dispatcher *dispatch.Dispatcher
 	broker     protocol.BrokerConnection // nil if there is none
 
-	stopCalls func() (ended <-chan struct{}) // to services
-	stopping  atomic.Bool
-	closeOnce func() error
+	stopCalls    func() (ended <-chan struct{}) // to services
+	stopSampling func()
+	stopping     atomic.Bool
+	closeOnce    func() error
 
 	mu        sync.Mutex
 	listeners []*listener
@@ -124,7 +125,7 @@ func Open(ctx context.Context, db string, config Config) (*Server, error) {
 	s.openAccess(secret, config)
 	s.site = s.openPages()
 	s.handler = counts.Measure(s.site.Before(api.New(api.Config{
-		Service: s.checked, Callbacks: s.node, Accounts: s.accounts, Guard: s.guard,
+		Service: s.checked, Callbacks: s.node, Insight: s.node, Accounts: s.accounts, Guard: s.guard,
 		Data: s.data.Store, Ready: s.ready, Log: s.log, Monitor: counts,
 	})))
 	s.startCalls()
@@ -195,6 +196,7 @@ func (s *Server) Close() error { return s.closeOnce() }
 func (s *Server) close() error {
 	s.stopping.Store(true)
 	s.data.stopSweeping()
+	s.stopSampling()
 	callsEnded := s.stopCalls()
 	select { // the next owner of a shard makes again the calls that are still under way
 	case <-callsEnded:

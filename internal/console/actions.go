@@ -1,0 +1,159 @@
+package console
+
+import (
+	"context"
+	"strconv"
+	"strings"
+
+	"github.com/segno-flow/segno/internal/auth"
+	"github.com/segno-flow/segno/internal/pages"
+	"github.com/segno-flow/segno/internal/render"
+	"github.com/segno-flow/segno/protocol"
+)
+
+// action is how the console offers and does one kind of [protocol.Action].
+type action struct {
+	label string // of its button; TASK stands for the task's name, here and in the next
+	asks  string // what a dialog says first; without it, the button acts at once
+	style string
+	rule  auth.Rule
+	takes string // the label of an output to give, if it takes one
+	do    func(context.Context, console, order) (*protocol.Run, error)
+}
+
+// order is what an action is aimed at, and the output that it gives.
+type order = protocol.CompleteRequest
+
+var actions = map[string]action{
+	"retry": {label: "Retry", style: "primary", rule: auth.Operators,
+		do: func(ctx context.Context, c console, o order) (*protocol.Run, error) {
+			return c.Service.Retry(ctx, o.Run)
+		}},
+	"resume": {label: "Resume", rule: auth.Operators,
+		asks: "The tasks that go stale while the customer is away run again, as if the customer had come back.",
+		do: func(ctx context.Context, c console, o order) (*protocol.Run, error) {
+			return c.Service.Resume(ctx, o.Run)
+		}},
+	"cancel": {label: "Cancel run", style: "danger", rule: auth.Operators,
+		asks: "Open tasks are abandoned, and what may have taken effect is compensated. A cancelled run can't be taken up again.",
+		do: func(ctx context.Context, c console, o order) (*protocol.Run, error) {
+			return c.Service.Cancel(ctx, o.Run)
+		}},
+	"skip": {label: "Skip TASK", style: "danger", rule: auth.Operators,
+		asks: "The run goes on without TASK. What that was to do stays undone, unless you have seen to it yourself.",
+		do: func(ctx context.Context, c console, o order) (*protocol.Run, error) {
+			return c.Service.Skip(ctx, o.Run, o.Task)
+		}},
+	"complete": {label: "Answer TASK", rule: auth.Operators, takes: "Answer",
+		asks: "You answer in place of the person who is asked. The history records that it was you.",
+		do: func(ctx context.Context, c console, o order) (*protocol.Run, error) {
+			return c.Service.Complete(ctx, o)
+		}},
+	"signal": {label: "Send TASK", rule: auth.Operators, takes: "Output",
+		asks: "You send the signal in place of whoever the run waits for. The history records that it was you.",
+		do: func(ctx context.Context, c console, o order) (*protocol.Run, error) {
+			// The id makes a form that is sent twice one signal, and not a second that is kept for the next opening.
+			id := "console-" + strconv.Itoa(o.Revision)
+			return c.Service.Signal(ctx, protocol.SignalRequest{Run: o.Run, Task: o.Task, Output: o.Output, ID: id})
+		}},
+	"reset": {label: "Go back to TASK", rule: auth.Operators,
+		asks: "TASK and all that came after it are undone, with their compensations. Then TASK opens again.",
+		do:   func(ctx context.Context, c console, o order) (*protocol.Run, error) { return c.reset(ctx, o, false) }},
+	"force": {label: "Force a reset to TASK", style: "danger", rule: auth.Admin,
+		asks: "No rule of the flow allows this reset. TASK and all that came after it are undone, with their compensations. Then TASK opens again.",
+		do:   func(ctx context.Context, c console, o order) (*protocol.Run, error) { return c.reset(ctx, o, true) }},
+}
+
+func (c console) reset(ctx context.Context, o order, force bool) (*protocol.Run, error) {
+	return c.Service.Reset(ctx, protocol.ResetRequest{Run: o.Run, To: o.Task, Revision: o.Revision, Force: force})
+}
+
+// forcedReset returns the reset to a task that an admin may force, or nil.
+func forcedReset(run *protocol.Run, name string) *protocol.Action {
+	task := run.Tasks[name]
+	revives := run.Status == protocol.Failed && len(run.Actions) > 0
+	passed := task.Status == protocol.TaskDone || revives && task.Status == protocol.TaskCompensated
+	if _, item := protocol.SplitTask(name); (run.Status == protocol.Running || revives) && passed && item < 0 && task.Reason != protocol.ReasonCompensate {
+		return &protocol.Action{Do: "force", Task: name, Revision: task.Revision}
+	}
+	return nil
+}
+
+// button leads to a dialog, or else posts at once.
+type button struct {
+	Label, URL, Style string
+	Posts             bool
+}
+
+// buttons offers the viewer what the run allows for one task or, with no name, for the whole.
+func buttons(viewer *auth.Identity, run *protocol.Run, task string) (offered []button) {
+	for _, allowed := range run.Actions {
+		if allowed.Task == task {
+			offered = append(offered, offer(viewer, run.ID, allowed)...)
+		}
+	}
+	return offered
+}
+
+func offer(viewer *auth.Identity, id protocol.RunID, allowed protocol.Action) []button {
+	a, known := actions[allowed.Do]
+	if !known || !viewer.Is(a.rule) {
+		return nil
+	}
+	url := address(runURL(id)+"/do/"+allowed.Do, "task", allowed.Task, "revision", strings.TrimPrefix(strconv.Itoa(allowed.Revision), "0"))
+	return []button{{strings.ReplaceAll(a.label, "TASK", allowed.Task), url, a.style, a.asks == ""}}
+}
+
+// actionDialog has the revision from the address, so that a tab that has grown old can't act on a new question.
+func (c console) actionDialog(r *pages.Request) (action, order, *dialog, error) {
+	a, known := actions[r.PathValue("action")]
+	if !known {
+		return a, order{}, nil, protocol.Errorf(protocol.NotFound, "there is no such action")
+	}
+	if err := r.Viewer().Allow(a.rule); err != nil {
+		return a, order{}, nil, err
+	}
+	run, err := c.readRun(r)
+	if err != nil {
+		return a, order{}, nil, err
+	}
+	o := order{Run: run.ID, Task: r.URL.Query().Get("task"), Revision: place(r, "revision")}
+	if strings.Contains(a.label, "TASK") {
+		if err := c.include(r.Context(), run, o.Task); err != nil {
+			return a, o, nil, err
+		}
+	}
+	task := run.Tasks[o.Task]
+	label := strings.ReplaceAll(a.label, "TASK", o.Task)
+	d := &dialog{
+		Title: label, Text: strings.ReplaceAll(a.asks, "TASK", o.Task), Button: label, Danger: a.style == "danger", Action: r.URL.RequestURI(),
+		Back: link{Title: "Run " + run.ID.String(), URL: runURL(run.ID)},
+	}
+	if a.takes != "" {
+		d.Fields = []*pages.Field{{Name: "output", Label: a.takes + ", as JSON", Type: "code", Value: string(task.Previous), Help: task.Title}}
+		d.Notes = render.FormFields(task)
+	}
+	return a, o, d, nil
+}
+
+func (c console) confirmAction(r *pages.Request) (*pages.Page, error) {
+	_, _, d, err := c.actionDialog(r)
+	if err != nil {
+		return nil, err
+	}
+	return d.page(), nil
+}
+
+func (c console) doAction(r *pages.Request) (*pages.Page, error) {
+	a, o, d, err := c.actionDialog(r)
+	if err != nil {
+		return nil, err
+	}
+	return d.submit(r, func() (string, error) {
+		if o.Output = d.payload("output"); !d.isSound() {
+			return "", nil
+		}
+		_, err := a.do(r.Context(), c, o)
+		return runURL(o.Run), err
+	})
+}

@@ -1,0 +1,124 @@
+package console
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/segno-flow/segno/internal/pages"
+	"github.com/segno-flow/segno/protocol"
+)
+
+// form is some fields, with what was typed into them and what is wrong with it.
+type form struct {
+	Fields []*pages.Field
+	Error  string // of the whole
+	status int
+}
+
+// fill takes the fields' values from a query or a posted form.
+func (f *form) fill(values url.Values) {
+	for _, field := range f.Fields {
+		field.Value = values.Get(field.Name)
+	}
+}
+
+func (f *form) read(r *pages.Request) error {
+	err := r.ReadForm()
+	f.fill(r.PostForm)
+	return err
+}
+
+// Field returns a field by name, or an empty one if the form has none such.
+func (f *form) Field(name string) *pages.Field {
+	for _, field := range f.Fields {
+		if field.Name == name {
+			return field
+		}
+	}
+	return &pages.Field{}
+}
+
+func (f *form) text(name string) string { return strings.TrimSpace(f.Field(name).Value) }
+
+func (f *form) fault(name, format string, args ...any) {
+	f.Field(name).Error, f.status = fmt.Sprintf(format, args...), http.StatusUnprocessableEntity
+}
+
+func (f *form) isSound() bool { return f.status == 0 }
+
+func (f *form) number(name string) int {
+	n, err := strconv.ParseInt(cmp.Or(f.text(name), "0"), 10, 32)
+	if err != nil {
+		f.fault(name, "write a whole number, in digits")
+	}
+	return int(n)
+}
+
+// payload keeps the text of numbers and strings as it was typed.
+func (f *form) payload(name string) protocol.JSON {
+	text := f.text(name)
+	if text == "" {
+		return nil
+	}
+	var value protocol.JSON
+	if err := json.Unmarshal([]byte(text), &value); err != nil {
+		cause, line := err, 1
+		if syntax, is := errors.AsType[*jsontext.SyntacticError](err); is {
+			cause, line = syntax.Err, 1+strings.Count(text[:min(int(syntax.ByteOffset), len(text))], "\n")
+		}
+		f.fault(name, "this is not JSON, in line %d: %v. A text needs \"quotes\".", line, cause)
+		return nil
+	}
+	_ = value.Compact() // it was just checked
+	return value
+}
+
+// refuse shows a refusal in the form, so that nothing typed is lost. It returns any other error.
+func (f *form) refuse(err error) error {
+	refusal, known := errors.AsType[*protocol.Error](err)
+	if !known {
+		return err
+	}
+	f.Error, f.status = refusal.Detail, int(refusal.Kind)
+	return nil
+}
+
+// dialog is a page that asks before something is done.
+type dialog struct {
+	form
+	Title, Text string
+	Back        link
+	Action      string // where the form goes
+	Button      string // none if there is nothing to do
+	Danger      bool
+	Notes       []string
+}
+
+var dialogView = view("dialog")
+
+func (d *dialog) page() *pages.Page {
+	return &pages.Page{Title: d.Title, View: dialogView, Data: d, Status: d.status}
+}
+
+// submit reads the form and has it carried out, which gives the address to go on to unless the form has faults.
+func (d *dialog) submit(r *pages.Request, do func() (next string, err error)) (*pages.Page, error) {
+	if err := d.read(r); err != nil {
+		return nil, err
+	}
+	next, err := do()
+	switch {
+	case err != nil:
+		err = d.refuse(err)
+	case d.isSound():
+		return pages.Redirect(next), nil
+	}
+	return d.page(), err
+}
