@@ -2,6 +2,7 @@ package auth
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -25,8 +26,8 @@ func allowFlow(ctx context.Context, rule Rule, flow string) (*Identity, error) {
 	return id, err
 }
 
-// AllowRun returns nil if the rule admits the caller and the run is of one of the caller's flows. A run that is not
-// looks like one that doesn't exist.
+// AllowRun returns nil if the rule admits the caller and the run, or the one that it descends from, is of one of the
+// caller's flows. Any other run looks like one that doesn't exist.
 func AllowRun(ctx context.Context, service protocol.Service, rule Rule, run protocol.RunID) error {
 	_, err := checked{service}.allowRun(ctx, rule, run)
 	return err
@@ -39,7 +40,11 @@ func (c checked) allowRun(ctx context.Context, rule Rule, run protocol.RunID) (*
 		return nil, err
 	}
 	found, err := c.next.Run(ctx, run, 0)
-	if err == nil && !id.HasFlow(found.Flow) {
+	owner := found
+	if err == nil && !id.HasFlow(found.Flow) && found.Parent != 0 {
+		owner, err = c.next.Run(ctx, found.Root, 0)
+	}
+	if err == nil && !id.HasFlow(owner.Flow) || errors.Is(err, protocol.NotFound) {
 		return nil, protocol.Errorf(protocol.NotFound, "there is no run %s", run)
 	}
 	return found, err

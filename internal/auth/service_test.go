@@ -91,6 +91,19 @@ func TestAClientLearnsNothingOfOtherFlows(t *testing.T) {
 	}
 }
 
+func TestTheChildrenOfAClientsRunsAreItsOwn(t *testing.T) {
+	t.Parallel()
+	s, ctx := servertest.Start(t, server.Config{}, loanFlow, "flow house\nsubflow finance(flow = \"loan\")\nfinance"), t.Context()
+	agent := s.As(s.Grant("agent", protocol.Grant{Role: protocol.RoleClient, Flows: []string{"house"}}))
+	other := s.As(s.Grant("other", protocol.Grant{Role: protocol.RoleClient, Flows: []string{"payroll"}}))
+	child := must(agent.Start(ctx, protocol.StartRequest{Flow: "house"})).Tasks["finance"].Child
+
+	must(agent.Complete(ctx, protocol.CompleteRequest{Run: child, Task: "apply"}))
+	refused(t, errorOf(agent.Complete(ctx, protocol.CompleteRequest{Run: child, Task: "review"})), protocol.Forbidden, "underwriter")
+	refused(t, errorOf(agent.Run(ctx, s.Begin("loan", ""), 0)), protocol.NotFound, "no run")
+	refused(t, errorOf(other.Run(ctx, child, 0)), protocol.NotFound, "no run")
+}
+
 func TestAClientHearsOfEndingsOnlyInItsOwnQueues(t *testing.T) {
 	t.Parallel()
 	s, ctx := servertest.Start(t, server.Config{}, loanFlow), t.Context()
