@@ -69,18 +69,9 @@ func (c *Client) GetData(ctx context.Context, ref protocol.DataRef) (data *proto
 }
 
 func (n *node) get(watch *watchdog, token string, ref protocol.DataRef) (*protocol.Data, *failure) {
-	out, err := n.newRequest(watch.ctx, token, &request{method: http.MethodGet, path: "/v1/data/" + ref.String()})
-	if err != nil {
-		return nil, &failure{err: protocol.Errorf(protocol.Malformed, "%v", err)}
-	}
-	response, err := n.transport.RoundTrip(out)
-	if err != nil {
-		return nil, n.unreachable(watch.explain(err))
-	}
-	if response.StatusCode != http.StatusOK {
-		defer response.Body.Close()
-		refusal := n.refusal(response)
-		return nil, &failure{err: refusal, retry: refusal.Kind != protocol.Internal && protocol.Temporary(refusal)}
+	response, failed := n.fetch(watch, token, "/v1/data/"+ref.String())
+	if failed != nil {
+		return nil, failed
 	}
 	if response.ContentLength < 0 {
 		response.Body.Close()
@@ -89,7 +80,7 @@ func (n *node) get(watch *watchdog, token string, ref protocol.DataRef) (*protoc
 	}
 	watch.rest()
 	info := protocol.DataInfo{Ref: ref, Size: response.ContentLength}
-	return blob.Verify(info, &download{body: response.Body, watch: watch, info: info, from: n.url}, func() error {
+	return blob.Verify(info, &download{watched: watched{response.Body, watch}, info: info, from: n.url}, func() error {
 		return protocol.Errorf(protocol.Unavailable, "what came from %s is not %s: it was changed on its way", n.url, ref)
 	}), nil
 }
@@ -119,19 +110,16 @@ func (c *Client) transfer(ctx context.Context, try func(n *node, token string) *
 	}
 }
 
-// download is the body of an answer. Only time spent waiting for the server counts as silence.
+// download is the body of a stored file.
 type download struct {
-	body  io.ReadCloser
-	watch *watchdog
-	info  protocol.DataInfo
-	from  string
-	read  int64
+	watched
+	info protocol.DataInfo
+	from string
+	read int64
 }
 
 func (d *download) Read(p []byte) (int, error) {
-	d.watch.expect(0)
-	n, err := d.body.Read(p)
-	d.watch.rest()
+	n, err := d.watched.Read(p)
 	d.read += int64(n)
 	switch {
 	case err == nil || err == io.EOF:
@@ -142,9 +130,4 @@ func (d *download) Read(p []byte) (int, error) {
 	return n, protocol.Errorf(protocol.Unavailable,
 		"%s broke off after %d of %d bytes (%v): the connection to %s was lost, or the stored file is damaged, as the server's log would say",
 		d.info.Ref, d.read, d.info.Size, d.watch.explain(err), d.from)
-}
-
-func (d *download) Close() error {
-	defer d.watch.close()
-	return d.body.Close()
 }

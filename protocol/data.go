@@ -73,6 +73,10 @@ type DataBackend interface {
 	Put(ctx context.Context, content io.Reader, ref func() DataRef) error
 	// Get opens a file. If there is none, the error matches [io/fs.ErrNotExist].
 	Get(ctx context.Context, ref DataRef) (content io.ReadCloser, size int64, err error)
+	// List passes each file to each, in any order, and stops at its first error.
+	List(ctx context.Context, each func(DataRef) error) error
+	// Delete removes a file, if it is there.
+	Delete(ctx context.Context, ref DataRef) error
 	// Sweep removes what is left of unfinished Puts that have written nothing since the given time.
 	Sweep(ctx context.Context, idleSince time.Time) error
 }

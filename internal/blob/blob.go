@@ -18,6 +18,9 @@ import (
 
 // Store is a [protocol.DataStore]. Without a backend it is off, and says so.
 type Store struct {
+	// Spare, if set, is called before an upload takes its place, and may refuse it.
+	Spare func(context.Context, protocol.DataRef) error
+
 	backend protocol.DataBackend
 	log     *slog.Logger
 	limit   int64
@@ -116,7 +119,10 @@ func (in *intake) fault(readErr error) error {
 	case ended && in.want != nil && in.ref() != *in.want:
 		return protocol.Errorf(protocol.Invalid, "the %d bytes that arrived are %s, not %s, so nothing was stored", in.size, in.ref(), in.want)
 	}
-	return in.store.Admit(in.size)
+	if err := in.store.Admit(in.size); err != nil || !ended || in.store.Spare == nil {
+		return err
+	}
+	return in.store.Spare(in.ctx, in.ref())
 }
 
 // GetData implements [protocol.DataStore].

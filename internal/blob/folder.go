@@ -72,7 +72,7 @@ func (f *Folder) Put(_ context.Context, content io.Reader, ref func() protocol.D
 		return err
 	}
 	if err = cmp.Or(fill(partial, content), partial.Close()); err == nil {
-		err = publish(partial.Name(), f.path(ref()))
+		err = Publish(partial.Name(), f.path(ref()))
 	}
 	if err != nil {
 		_ = os.Remove(partial.Name()) // or else a sweep does
@@ -87,7 +87,8 @@ func fill(file *os.File, content io.Reader) error {
 	return file.Sync()
 }
 
-func publish(partial, path string) error {
+// Publish renames a file that is on disk, so that the new name outlasts a power cut.
+func Publish(partial, path string) error {
 	if err := makeFolder(filepath.Dir(path)); err != nil {
 		return err
 	}

@@ -19,8 +19,12 @@ type File struct {
 }
 
 // Create begins a file, which keeps the mode of the one that it replaces. A device or a pipe is written directly.
-func Create(path string) (*File, error) {
-	mode := fs.FileMode(0o666)
+func Create(path string) (*File, error) { return create(path, 0o666) }
+
+// CreatePrivate is [Create] for a file that, if it is new, only this user may read.
+func CreatePrivate(path string) (*File, error) { return create(path, 0o600) }
+
+func create(path string, mode fs.FileMode) (*File, error) {
 	if old, err := os.Stat(path); err == nil && !old.Mode().IsRegular() {
 		device, err := os.OpenFile(path, os.O_WRONLY, 0)
 		return &File{File: device}, err

@@ -35,6 +35,7 @@ func Run(t *testing.T, open func(*testing.T) Subject) {
 		"damage is noticed and mended":    damage,
 		"one file from many at once":      manyAtOnce,
 		"a sweep takes only idle uploads": sweep,
+		"files are listed and deleted":    listAndDelete,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -196,4 +197,25 @@ func sweep(f *fixture) {
 		}
 	}
 	f.has(kept)
+}
+
+func listAndDelete(f *fixture) {
+	kept, keptRef := Random(10)
+	gone, goneRef := Random(10)
+	f.put(kept)
+	f.put(gone)
+	for range 2 {
+		if err := f.backend.Delete(f.Context(), goneRef); err != nil {
+			f.Error(err)
+		}
+	}
+	f.lacks(goneRef)
+	var listed []protocol.DataRef
+	err := f.backend.List(f.Context(), func(ref protocol.DataRef) error {
+		listed = append(listed, ref)
+		return nil
+	})
+	if err != nil || len(listed) != 1 || listed[0] != keptRef {
+		f.Errorf("the list is %v, with the error %v; want %v", listed, err, keptRef)
+	}
 }

@@ -29,12 +29,17 @@ type Copied struct {
 // CopyFrom fills an empty store from another of the same format, which nothing may be writing to. It reads each
 // table back and compares it with the source, and commits only if all are equal.
 func (s *Store) CopyFrom(ctx context.Context, source sqlstore.Dialect, progress func(Copied)) (copied []Copied, err error) {
+	query := func(query string) (*sql.Rows, error) { return source.Query(ctx, query) }
 	err = pgx.BeginFunc(ctx, s.writer, func(tx pgx.Tx) error {
 		if err := claimEmpty(ctx, tx); err != nil {
 			return err
 		}
 		for _, table := range copiedTables {
-			rows, err := copyTable(ctx, source, tx, table)
+			var rows int64
+			err := sqlstore.ReadTable(table, query, func(from sqlstore.Table) (err error) {
+				rows, err = copyTable(ctx, from, tx)
+				return err
+			})
 			if err != nil {
 				return fmt.Errorf("copying %s: %w; nothing was written", table, err)
 			}
@@ -67,29 +72,20 @@ func claimEmpty(ctx context.Context, tx pgx.Tx) error {
 	return err
 }
 
-func copyTable(ctx context.Context, source sqlstore.Dialect, tx pgx.Tx, table string) (int64, error) {
-	rows, err := source.Query(ctx, `SELECT * FROM `+table)
-	if err != nil {
-		return 0, err
-	}
-	defer rows.Close()
-	columns, err := rows.Columns()
-	if err != nil {
-		return 0, err
-	}
+func copyTable(ctx context.Context, from sqlstore.Table, tx pgx.Tx) (int64, error) {
 	var sent, stored digest
-	count, err := tx.CopyFrom(ctx, pgx.Identifier{table}, columns, pgx.CopyFromFunc(func() ([]any, error) {
-		if !rows.Next() {
-			return nil, rows.Err()
+	count, err := tx.CopyFrom(ctx, pgx.Identifier{from.Name}, from.Columns, pgx.CopyFromFunc(func() ([]any, error) {
+		values, err := from.Next()
+		if values == nil {
+			return nil, err
 		}
-		values, err := scanValues(rows, len(columns))
 		sent.add(values)
 		return values, err
 	}))
 	if err != nil {
 		return 0, err
 	}
-	back, err := tx.Query(ctx, `SELECT `+strings.Join(columns, ", ")+` FROM `+table)
+	back, err := tx.Query(ctx, `SELECT `+strings.Join(from.Columns, ", ")+` FROM `+from.Name)
 	if err != nil {
 		return 0, err
 	}
@@ -105,14 +101,6 @@ func copyTable(ctx context.Context, source sqlstore.Dialect, tx pgx.Tx, table st
 		return 0, errors.New("what the target holds differs from the source")
 	}
 	return count, back.Err()
-}
-
-func scanValues(rows *sql.Rows, columns int) ([]any, error) {
-	values, targets := make([]any, columns), make([]any, columns)
-	for i := range values {
-		targets[i] = &values[i]
-	}
-	return values, rows.Scan(targets...)
 }
 
 // digest sums the hashes of rows, so their order doesn't matter.

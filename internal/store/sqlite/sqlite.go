@@ -31,6 +31,7 @@ const readers = 4
 type Store struct {
 	sqlstore.Shared
 	connections
+	path    string
 	lock    *flock.Flock
 	commits committer
 }
@@ -57,7 +58,7 @@ func (s *Store) open(ctx context.Context, path string) error {
 	if err != nil {
 		return err
 	}
-	s.lock = flock.New(path + ".lock")
+	s.path, s.lock = path, flock.New(path+".lock")
 	if locked, err := s.lock.TryLock(); err != nil {
 		return err
 	} else if !locked {
