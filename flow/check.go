@@ -73,6 +73,7 @@ func (c *checker) checkPlan() *Plan {
 		return nil
 	}
 	reads := c.checkNamesRead(b.Plan)
+	c.checkRunLabels(b.Plan)
 	order := newOrder(b.Plan)
 	if c.checkDeadlocks(order); order.sorted == nil {
 		return nil

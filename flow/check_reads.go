@@ -109,7 +109,9 @@ func (p *Plan) readsList(r reading) bool {
 
 func (c *checker) complain(p *Plan, r reading, hint, format string, args ...any) {
 	reader := "this decision"
-	if n := &p.Nodes[r.reader]; n.Op == OpTask {
+	if n := &p.Nodes[r.reader]; r.option == "label" {
+		reader = "this label"
+	} else if n.Op == OpTask {
 		reader = n.Task.Name
 	} else if n.Op == OpResetTo {
 		reader = "this note"

@@ -19,17 +19,19 @@ func (f *Flow) MarshalJSON() ([]byte, error) {
 		Resets:        convert(f.Resets, func(r *ResetRule) resetJSON { return resetJSON{names(r.From), names(r.To)} }),
 		NonResettable: names(f.NonResettable),
 		Output:        f.Output.canonical(),
-	})
+		Labels:        labelsToJSON(f.Labels),
+	}, json.Deterministic(true))
 }
 
 type flowJSON struct {
-	Name          string      `json:"name"`
-	Tasks         []taskJSON  `json:"tasks"`
-	Chain         []stepJSON  `json:"chain"`
-	Checkpoints   []string    `json:"checkpoints,omitzero"`
-	Resets        []resetJSON `json:"resets,omitzero"`
-	NonResettable []string    `json:"nonResettable,omitzero"`
-	Output        *string     `json:"output,omitzero"`
+	Name          string             `json:"name"`
+	Tasks         []taskJSON         `json:"tasks"`
+	Chain         []stepJSON         `json:"chain"`
+	Checkpoints   []string           `json:"checkpoints,omitzero"`
+	Resets        []resetJSON        `json:"resets,omitzero"`
+	NonResettable []string           `json:"nonResettable,omitzero"`
+	Output        *string            `json:"output,omitzero"`
+	Labels        map[string]*string `json:"labels,omitempty"`
 }
 
 type resetJSON struct {

@@ -13,6 +13,7 @@ type Flow struct {
 	Resets        []ResetRule
 	NonResettable []Ref
 	Output        *Expression // nil: the output of the last step
+	Labels        []Label
 
 	Pos    Pos
 	File   string // for messages

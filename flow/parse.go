@@ -33,7 +33,7 @@ type textReader struct {
 	parser parser
 }
 
-var configurations = []string{"configureCheckpoints", "configureResetTasks", "configureNonResettableTasks", "configureOutput"}
+var configurations = []string{"configureCheckpoints", "configureResetTasks", "configureNonResettableTasks", "configureOutput", "configureLabels"}
 
 func (r *textReader) statement() {
 	p := &r.parser
@@ -103,6 +103,8 @@ func (r *textReader) configuration(t *term) {
 		r.apply(t.args, t.text, options{"": r.refsInto(&f.NonResettable)})
 	case "configureResetTasks":
 		r.resetRule(t.pos, t.text, t.args)
+	case "configureLabels":
+		r.labels(t.args)
 	case "configureOutput":
 		if f.Output != nil || len(t.args) != 1 {
 			r.add(t.pos, "write it once, like configureOutput(`{id: order.id}`)", "a flow's output is one expression")

@@ -1,6 +1,9 @@
 package flow
 
-import "github.com/segno-flow/segno/formula"
+import (
+	"github.com/segno-flow/segno/formula"
+	"slices"
+)
 
 // Plan is a flow as a graph without cycles, for engines and tools. It is never changed once made.
 //
@@ -10,6 +13,7 @@ type Plan struct {
 	Nodes  []Node // the start, the chain in the order of its text, End, then the compensating tasks
 	End    NodeID
 	Output *formula.Expr
+	Labels []PlannedLabel
 
 	Subflows []NodeID // the tasks of that kind
 
@@ -99,6 +103,12 @@ func (p *Plan) LaneName(lane NodeID) string {
 		}
 	}
 	return ""
+}
+
+// ChoosesBy reports whether the outcome that a decision without on chooses by may be that of a task.
+func (p *Plan) ChoosesBy(decision, task NodeID) bool {
+	tasks, _ := p.trace(p.Nodes[decision].After[0])
+	return slices.Contains(tasks, task)
 }
 
 // trace lists the tasks whose outcome may be that of the step that ends at a node, and says how many nodes it had

@@ -35,6 +35,7 @@ func makePlan(f *Flow, badExpression func(*Expression, error)) *planner {
 		}
 	}
 	b.Output = b.compile(f.Output)
+	b.planLabels()
 	b.link()
 	b.linkResets()
 	b.configure()

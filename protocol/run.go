@@ -8,6 +8,7 @@ type RunStatus string
 // The states of a run.
 const (
 	Running      RunStatus = "running"
+	Paused       RunStatus = "paused"       // by an operator, until it is continued
 	Compensating RunStatus = "compensating" // it failed or was cancelled, and is being undone
 	Stuck        RunStatus = "stuck"        // a compensation failed for good: retry or skip it
 	Completed    RunStatus = "completed"
@@ -53,9 +54,10 @@ type RunSummary struct {
 	Flow    string    `json:"flow"`
 	Version int       `json:"version"`
 	Key     string    `json:"key"`
-	Status  RunStatus `json:"status" enum:"running,compensating,stuck,completed,failed,cancelled"`
+	Status  RunStatus `json:"status" enum:"running,paused,compensating,stuck,completed,failed,cancelled"`
 	Started time.Time `json:"started"`
 	Ended   time.Time `json:"ended,omitzero"`
+	Labels  Labels    `json:"labels,omitempty"`
 	Parent  RunID     `json:"parent,omitzero" doc:"The run whose subflow task started this one."`
 }
 
@@ -102,7 +104,7 @@ type Task struct {
 
 // Action is something that a run allows at present.
 type Action struct {
-	Do       string `json:"do" enum:"complete,signal,resume,reset,cancel,retry,skip"`
+	Do       string `json:"do" enum:"complete,signal,resume,reset,cancel,retry,skip,continue"`
 	Task     string `json:"task,omitzero"`
 	Revision int    `json:"revision,omitzero"`
 }
@@ -145,6 +147,7 @@ type StartRequest struct {
 	Input    JSON   `json:"input,omitzero"`
 	Priority int    `json:"priority,omitzero" doc:"Workers get the tasks of runs with a higher priority first."`
 	Notify   string `json:"notify,omitzero" doc:"A queue that gets one task each time the run ends."`
+	Labels   Labels `json:"labels,omitempty" doc:"Texts that the run can be searched by."`
 
 	Wait time.Duration `json:"-"` // holds the answer until the run ends, for up to this long
 }
@@ -171,6 +174,7 @@ type ListRequest struct {
 	Flow         string
 	Status       RunStatus
 	Key          string
+	Labels       Labels    // that a run must all have
 	Since, Until time.Time // started at or after Since, and before Until
 	Limit        int       // 100 by default
 	After        string    // the Next of the page before

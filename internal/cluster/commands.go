@@ -40,6 +40,9 @@ const (
 	doRetry
 	doSkip
 	doSignal
+	doPause
+	doContinue
+	doOverride
 )
 
 func (c *Command) perform(ctx context.Context, e *engine.Engine) (*protocol.Run, error) {
@@ -62,6 +65,12 @@ func (c *Command) perform(ctx context.Context, e *engine.Engine) (*protocol.Run,
 		return e.Retry(ctx, c.Run)
 	case doSkip:
 		return e.Skip(ctx, c.Run, c.Task)
+	case doPause:
+		return e.Pause(ctx, c.Run)
+	case doContinue:
+		return e.Continue(ctx, c.Run)
+	case doOverride:
+		return e.Override(ctx, c.Complete)
 	default:
 		return nil, protocol.Errorf(protocol.Unavailable, "the node that has this run is older, and doesn't know this command: finish the upgrade")
 	}

@@ -80,7 +80,7 @@ func checkStart(req *protocol.StartRequest) error {
 		return invalid("notify is %.80q, but queues that begin with %s are the server's own", req.Notify, protocol.ReservedPrefix)
 	}
 	return cmp.Or(checkName("flow", req.Flow), checkName("key", req.Key), checkName("notify", req.Notify), checkPayload("input", req.Input),
-		checkRange("priority", req.Priority, -protocol.MaxPriority, protocol.MaxPriority))
+		checkRange("priority", req.Priority, -protocol.MaxPriority, protocol.MaxPriority), req.Labels.Check())
 }
 
 func checkQueueChange(change protocol.QueueChange) error {
@@ -98,12 +98,12 @@ func checkQueueChange(change protocol.QueueChange) error {
 
 func checkList(req *protocol.ListRequest) error {
 	statuses := []protocol.RunStatus{
-		protocol.Running, protocol.Compensating, protocol.Stuck, protocol.Completed, protocol.Failed, protocol.Cancelled,
+		protocol.Running, protocol.Paused, protocol.Compensating, protocol.Stuck, protocol.Completed, protocol.Failed, protocol.Cancelled,
 	}
 	if req.Status != "" && !slices.Contains(statuses, req.Status) {
 		return invalid("status is %.40q, but must be one of %v", req.Status, statuses)
 	}
-	return cmp.Or(checkName("flow", req.Flow), checkName("key", req.Key), checkLimit(req.Limit))
+	return cmp.Or(checkName("flow", req.Flow), checkName("key", req.Key), req.Labels.Check(), checkLimit(req.Limit))
 }
 
 // CheckWork judges a work call as a whole. Its results are judged one by one, later.

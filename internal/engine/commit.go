@@ -73,6 +73,7 @@ func (c *Core) addRun(run *liveRun) {
 	if run.Leased() {
 		row.Wake = store.Claimed
 	}
+	c.indexLabels(run, &row)
 	switch listed := listingOf(&row); {
 	case run.isNew:
 		c.batch.Created = append(c.batch.Created, row)

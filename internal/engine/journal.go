@@ -27,6 +27,7 @@ type liveRun struct {
 
 	isNew, dirty bool
 	listed       listing
+	indexed      machine.Labels // as the store has them
 	position     position
 
 	size int

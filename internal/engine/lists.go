@@ -20,16 +20,14 @@ const (
 	cursorFormat   = "%d.%d"
 )
 
-// Runs implements [protocol.Service].
-func (r *Reader) Runs(ctx context.Context, req protocol.ListRequest) (*protocol.RunPage, error) {
-	if err := checkList(&req); err != nil {
-		return nil, err
+func filterOf(req protocol.ListRequest) (store.Filter, error) {
+	filter := store.Filter{Flow: req.Flow, Key: req.Key, Labels: req.Labels.Pairs(), Before: store.Cursor{Started: math.MaxInt64}}
+	if req.Status != "" {
+		filter.Statuses = []protocol.RunStatus{req.Status}
 	}
-	limit := cmp.Or(req.Limit, defaultRunPage)
-	filter := store.Filter{Flow: req.Flow, Key: req.Key, Status: req.Status, Limit: limit + 1, Before: store.Cursor{Started: math.MaxInt64}}
 	if req.After != "" {
 		if _, err := fmt.Sscanf(req.After+"\n", cursorFormat+"\n", &filter.Before.Started, (*int64)(&filter.Before.ID)); err != nil {
-			return nil, protocol.Errorf(protocol.Invalid, "after is %.40q, which is not the next of a page", req.After)
+			return filter, protocol.Errorf(protocol.Invalid, "after is %.40q, which is not the next of a page", req.After)
 		}
 	}
 	if !req.Since.IsZero() {
@@ -38,6 +36,17 @@ func (r *Reader) Runs(ctx context.Context, req protocol.ListRequest) (*protocol.
 	if !req.Until.IsZero() && roundUp(req.Until) <= filter.Before.Started {
 		filter.Before = store.Cursor{Started: max(roundUp(req.Until), 1)}
 	}
+	return filter, checkList(&req)
+}
+
+// Runs implements [protocol.Service].
+func (r *Reader) Runs(ctx context.Context, req protocol.ListRequest) (*protocol.RunPage, error) {
+	filter, err := filterOf(req)
+	if err != nil {
+		return nil, err
+	}
+	limit := cmp.Or(req.Limit, defaultRunPage)
+	filter.Limit = limit + 1
 	rows, err := r.store.List(ctx, filter)
 	if err != nil {
 		return nil, refusal(err)
@@ -48,6 +57,9 @@ func (r *Reader) Runs(ctx context.Context, req protocol.ListRequest) (*protocol.
 			ID: row.ID, Flow: row.Flow, Version: row.Version, Key: row.Key, Status: row.Status,
 			Started: machine.Time(row.Started).Clock(), Ended: machine.Time(row.Ended).Clock(), Parent: row.Parent,
 		})
+	}
+	if err := r.addLabels(ctx, page.Runs); err != nil {
+		return nil, refusal(err)
 	}
 	if len(rows) > limit {
 		page.Next = fmt.Sprintf(cursorFormat, rows[limit-1].Started, int64(rows[limit-1].ID))

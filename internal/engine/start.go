@@ -69,7 +69,7 @@ func (c *Core) startRun(r *RunCall) (*liveRun, error) {
 	if req.Key != "" {
 		c.starts.keyed[startKey{req.Flow, req.Key}] = identity.ID
 	}
-	origin := machine.Origin{Priority: int32(req.Priority), Notify: req.Notify, Trace: r.trace}
+	origin := machine.Origin{Priority: int32(req.Priority), Notify: req.Notify, Trace: r.trace, Labels: machine.PackLabels(req.Labels)}
 	return c.create(identity, origin, r.actor, req.Input), nil
 }
 

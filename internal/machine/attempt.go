@@ -39,6 +39,9 @@ func (r *Run) Queue(id flow.NodeID) string {
 
 // setStage moves an attempt on, and tells the engine what that means for queues and leases.
 func (t *Turn) setStage(id flow.NodeID, to stage, due Time) {
+	if t.paused != 0 && to == queued {
+		to = backingOff
+	}
 	s := t.edit(id)
 	switch s.stage {
 	case queued:

@@ -82,6 +82,7 @@ func (t *Turn) pass(id flow.NodeID) {
 
 // announce wakes what waits for a task to settle.
 func (t *Turn) announce(id flow.NodeID) {
+	t.relabel(id)
 	t.wake(t.Plan.Nodes[id].Dependents...)
 	t.wake(t.Plan.Nodes[id].Readers...)
 }

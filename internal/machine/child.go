@@ -22,6 +22,9 @@ type kin struct {
 // Parent returns the run that started this one, or 0.
 func (r *Run) Parent() protocol.RunID { return r.kin.parent }
 
+// Root returns the first run of a child's family, or 0 for one that is no child.
+func (r *Run) Root() protocol.RunID { return r.kin.root }
+
 func (t *Turn) writeToParent(l Letter) {
 	l.From, l.To, l.task, l.before = t.ID, t.kin.parent, t.kin.task, t.kin.before
 	t.Letters = append(t.Letters, l)
@@ -73,6 +76,7 @@ func (t *Turn) undoForParent() {
 }
 
 func (t *Turn) stopForParent() {
+	t.unpause(Event{Detail: "with its parent"})
 	if t.ending == goesOn {
 		t.record(Event{Type: runCancelling, Detail: "its parent has given it up, and nothing is compensated"})
 		t.ending = isCancelled

@@ -42,13 +42,18 @@ func (c command) option(name string) string {
 }
 
 var commands = map[string]func(*player, command) error{
-	"start":  (*player).start,
-	"show":   (*player).show, // the run, and the tasks named or else all
-	"wait":   (*player).wait,
-	"resume": func(p *player, _ command) error { return p.turn.Resume() },
-	"cancel": func(p *player, _ command) error { return p.turn.Cancel() },
-	"retry":  func(p *player, _ command) error { return p.turn.Retry() },
-	"skip":   func(p *player, c command) error { return p.turn.Skip(c.words[0]) },
+	"start":    (*player).start,
+	"show":     (*player).show, // the run, and the tasks named or else all
+	"wait":     (*player).wait,
+	"resume":   func(p *player, _ command) error { return p.turn.Resume() },
+	"cancel":   func(p *player, _ command) error { return p.turn.Cancel() },
+	"retry":    func(p *player, _ command) error { return p.turn.Retry() },
+	"pause":    func(p *player, _ command) error { return p.turn.Pause() },
+	"continue": func(p *player, _ command) error { return p.turn.Continue() },
+	"override": func(p *player, c command) error {
+		return p.turn.Override(protocol.CompleteRequest{Task: c.words[0], Revision: p.number(c, "revision"), Output: c.payload})
+	},
+	"skip": func(p *player, c command) error { return p.turn.Skip(c.words[0]) },
 	"complete": func(p *player, c command) error {
 		return p.turn.Complete(protocol.CompleteRequest{Task: c.words[0], Revision: p.number(c, "revision"), Output: c.payload})
 	},

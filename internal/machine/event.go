@@ -55,6 +55,9 @@ const (
 	resetByFlow
 	signalKept
 	childStarted
+	runPaused
+	runContinued
+	runLabelled
 )
 
 type payloadRole uint8
@@ -95,6 +98,9 @@ var eventTypes = [...]struct {
 	lateError:       {protocol.EventLateResult, asError},
 	taskCompensated: {name: protocol.EventTaskCompensated},
 	taskSent:        {name: protocol.EventTaskSent},
+	runPaused:       {name: protocol.EventRunPaused},
+	runContinued:    {name: protocol.EventRunContinued},
+	runLabelled:     {name: protocol.EventRunLabelled},
 	raceWon:         {name: protocol.EventRaceWon},
 	resetByFlow:     {protocol.EventRunReset, asNote},
 	signalKept:      {name: protocol.EventSignalKept},

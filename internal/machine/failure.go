@@ -166,6 +166,7 @@ func (t *Turn) Cancel() error {
 	case t.ending == fails:
 		return conflict("can't cancel: run %s has failed and is being undone already; it is %s", t.ID, t.Status())
 	}
+	t.unpause(Event{Detail: "to be cancelled"})
 	t.record(Event{Type: runCancelling, Actor: t.Actor})
 	t.ending, t.cause = isCancelled, 0
 	t.undoAll()

@@ -33,6 +33,8 @@ const (
 	pleaseRetry                   // answered by childDeclines, or by the child's next ending
 	pleaseResume
 	pleaseHold
+	pleasePause
+	pleaseContinue
 
 	// From a child.
 	childCompleted
@@ -54,6 +56,10 @@ func (t *Turn) Receive(l Letter) {
 		_ = t.Resume() // a child that is ending has nothing to resume
 	case pleaseHold:
 		t.holdForParent(l.held)
+	case pleasePause:
+		t.pause(Event{Detail: "with its parent"})
+	case pleaseContinue:
+		t.unpause(Event{Detail: "with its parent"})
 	default:
 		t.hearChild(l)
 	}

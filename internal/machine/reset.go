@@ -92,7 +92,7 @@ func (r *Run) note(id flow.NodeID) []byte { return r.read(r.nodes[r.Plan.Owner(i
 
 func (r *Run) checkReset(to flow.NodeID, req protocol.ResetRequest) error {
 	revives := req.Force && r.mayRetry()
-	if err := r.requireRunning("reset"); err != nil && !revives {
+	if err := r.requireMoving("reset"); err != nil && !revives {
 		return err
 	}
 	switch {

@@ -8,7 +8,7 @@ import (
 
 // Resume runs again the done tasks that ask for it. While one resume is unfinished, another does nothing.
 func (t *Turn) Resume() error {
-	if err := t.requireRunning("resume"); err != nil {
+	if err := t.requireMoving("resume"); err != nil {
 		return err
 	}
 	if t.resuming() {

@@ -76,6 +76,7 @@ type Origin struct {
 	Priority int32
 	Notify   string
 	Trace    protocol.Trace
+	Labels   Labels // which the flow's own may change later
 
 	kin kin
 }
@@ -90,6 +91,7 @@ type header struct {
 	undoing              flow.NodeID // the task being compensated
 	input, output, error Payload
 	notices              uint32 // endings that the completion queue has yet to acknowledge
+	paused               Time   // since when
 }
 
 // ending is what a run comes to once all is undone.
@@ -187,6 +189,7 @@ const (
 	late                        // a catch that fired after the chain had gone on
 	abandoned                   // it was cancelled while open, so the flow never sees its output or error
 	erred                       // what it reported was an error
+	bypassed                    // an operator skipped it, so being done is no sign of an effect
 	unjudged                    // it is done, but until has yet to say whether for good
 	spared                      // it had ended when its meanwhile was abandoned, so its outcome stands although it is skipped
 )
@@ -266,7 +269,7 @@ func (n *node) mayHaveEffect() bool {
 	if n.status == compensated {
 		return false
 	}
-	return n.status == done || n.is(doubtful) || n.claim != 0 && !n.is(final)
+	return n.status == done && !n.is(bypassed) || n.is(doubtful) || n.claim != 0 && !n.is(final)
 }
 
 // isReached reports whether the chain has come to the node, or has dropped it with the step that it is in.
@@ -284,6 +287,8 @@ func (r *Run) Status() protocol.RunStatus {
 	switch {
 	case r.Ended != 0:
 		return [...]protocol.RunStatus{completes: protocol.Completed, fails: protocol.Failed, isCancelled: protocol.Cancelled}[r.ending]
+	case r.paused != 0:
+		return protocol.Paused
 	case r.undoing != 0 && r.nodes[r.compensator()].hasFailed():
 		return protocol.Stuck
 	case r.ending == fails || r.ending == isCancelled:

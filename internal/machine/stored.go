@@ -193,6 +193,8 @@ func (h *header) headerFields(c *codec) {
 	if r.next(h.kin.parent != 0) {
 		h.kin.fields(c)
 	}
+	text(&r, &h.Labels)
+	number(&r, &h.paused)
 	r.end()
 }
 

@@ -121,6 +121,8 @@ func (t *Turn) openWith(id flow.NodeID, input []byte, failure *protocol.Failure)
 		t.timers.Push(timer{s.deadline, id})
 	}
 	switch {
+	case s.answer != Payload{} && !s.is(target):
+		t.takeOverride(id)
 	case failure != nil:
 		t.failTask(id, failure)
 	case s.is(target) && s.answer != Payload{}:

@@ -20,7 +20,7 @@ func (n *node) sleeps() bool { return n.stage == backingOff || n.stage == sleepi
 
 // NextWake returns when the run next needs a [Turn.Tick], or 0.
 func (r *Run) NextWake() Time {
-	for len(r.timers) > 0 {
+	for len(r.timers) > 0 && r.paused == 0 {
 		next := r.timers[0]
 		if s := r.node(next.node); s.deadline == next.at || s.sleeps() && s.due == next.at {
 			return next.at

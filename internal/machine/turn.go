@@ -49,7 +49,8 @@ const (
 func (t *Turn) Start(id Identity, journal Journal, origin Origin, input []byte) {
 	t.Run = &Run{Identity: id, Journal: journal, header: header{Origin: origin}}
 	t.makeNodes()
-	t.input = t.record(Event{Type: runStarted, Actor: t.Actor, Payload: input})
+	t.input = t.record(Event{Type: runStarted, Actor: t.Actor, Detail: origin.Labels.String(), Payload: input})
+	t.relabel(0)
 	t.pass(0)
 	t.advance()
 }
@@ -72,6 +73,10 @@ func (t *Turn) wake(ids ...flow.NodeID) { t.todo = append(t.todo, ids...) }
 
 // advance does all that follows from a command, until the run has to wait for the outside.
 func (t *Turn) advance() {
+	if t.paused != 0 {
+		t.todo = t.todo[:0] // continuing wakes all
+		return
+	}
 	for t.Ended == 0 {
 		for i := 0; i < len(t.todo) && t.ending == goesOn; i++ {
 			t.try(t.todo[i])

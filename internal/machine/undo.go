@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/segno-flow/segno/flow"
-	"github.com/segno-flow/segno/protocol"
 )
 
 // Undoing is one mechanism for guards, resets, cancelling and failure. It marks tasks as owed, and freezes the
@@ -196,23 +195,6 @@ func (t *Turn) endCompensation() {
 	if t.undoing = 0; id.IsItem() {
 		t.itemUndone(id)
 	}
-}
-
-// Skip gives up the compensating task at which the run is stuck.
-func (t *Turn) Skip(task string) error {
-	id, err := t.find(task)
-	if err != nil {
-		return err
-	}
-	if t.Status() != protocol.Stuck {
-		return conflict("can't skip %s: run %s is %s, and only a compensation at which a run is stuck can be skipped", task, t.ID, t.Status())
-	}
-	if id != t.compensator() {
-		return conflict("can't skip %s: run %s is stuck at %s", task, t.ID, t.name(t.compensator()))
-	}
-	t.waive(Event{Type: taskSkipped, Node: id, Actor: t.Actor, Detail: t.name(t.undoing) + " stays as it is"})
-	t.advance()
-	return nil
 }
 
 // thaw lets the frozen nodes move, now that nothing is owed.

@@ -19,7 +19,7 @@ func (r *Run) View() *protocol.Run {
 	view := &protocol.Run{
 		RunSummary: protocol.RunSummary{
 			ID: r.ID, Flow: r.Plan.Flow.Name, Version: r.Version, Key: r.Key, Status: r.Status(),
-			Started: r.Started.Clock(), Ended: r.Ended.Clock(), Parent: r.kin.parent,
+			Started: r.Started.Clock(), Ended: r.Ended.Clock(), Labels: r.Labels.View(), Parent: r.kin.parent,
 		},
 		Priority: int(r.Priority), Notify: r.Notify, Input: orNull(r.read(r.input)), Output: orNull(r.read(r.output)),
 		ParentTask: r.kin.task, Root: r.kin.root, Outcome: r.outcome(), Error: r.failure(r.error),
@@ -109,7 +109,7 @@ func (r *Run) shownStatus(id flow.NodeID) protocol.TaskStatus {
 	switch {
 	case status == open && r.holds(id):
 		return protocol.TaskHeld
-	case status == pending && neverComes, status == done && place.phase == skipped && !place.is(spared) && !s.is(owed):
+	case status == pending && neverComes, status == done && s.is(bypassed), status == done && place.phase == skipped && !place.is(spared) && !s.is(owed):
 		return protocol.TaskSkipped
 	default:
 		return statusNames[status]
@@ -130,6 +130,10 @@ func (r *Run) actions() []protocol.Action {
 	switch {
 	case r.Status() == protocol.Stuck:
 		actions = append(actions, protocol.Action{Do: "retry"}, r.action("skip", r.compensator()))
+	case r.paused != 0 && r.ending == goesOn:
+		return append(actions, protocol.Action{Do: "continue"}, protocol.Action{Do: "cancel"})
+	case r.paused != 0:
+		actions = append(actions, protocol.Action{Do: "continue"})
 	case r.mayRetry():
 		actions = append(actions, protocol.Action{Do: "retry"})
 	}

@@ -85,6 +85,8 @@ func (w *waits) ofOpen(id flow.NodeID) string {
 		return "a member of staff with the role " + task.Role
 	case task.Kind == flow.KindCustomer:
 		return "the customer"
+	case s.stage == backingOff && w.paused != 0:
+		return pauseEnd
 	case s.stage == backingOff:
 		return fmt.Sprintf("attempt %d, at %s", s.attempt+1, s.due.Clock().Format(time.RFC3339))
 	case s.stage == sent && task.Call != nil:
@@ -117,6 +119,8 @@ func (w *waits) ofPending(id flow.NodeID) string {
 		return w.name(w.undoing) + " to be undone"
 	case len(w.owed) > 0:
 		return w.name(w.owed[0]) + " to be undone"
+	case w.paused != 0:
+		return pauseEnd
 	default:
 		return "the steps before it"
 	}

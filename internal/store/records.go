@@ -137,12 +137,19 @@ type Batch struct {
 	Dequeued []Ticket
 	Records  []Record
 	Dropped  []Record
+
+	Labelled, Unlabelled []Label
+	Mentions             []Mention // that may be stored already
+
+	Erased        []protocol.RunID // with their parts, pages, labels and mentions
+	ErasedEntries []int64
+	Releases      []Release // by Ref, so that the commits of two nodes can't deadlock
 }
 
 // Empty reports whether the batch writes nothing.
 func (b *Batch) Empty() bool {
 	return len(b.Created)+len(b.Advanced)+len(b.Moved)+len(b.Parts)+len(b.Pages)+len(b.Entries)+len(b.Enqueued)+
-		len(b.Dequeued)+len(b.Records)+len(b.Dropped) == 0
+		len(b.Dequeued)+len(b.Records)+len(b.Dropped)+len(b.Erased) == 0
 }
 
 // Reset empties the batch and keeps its capacity.
@@ -150,6 +157,7 @@ func (b *Batch) Reset() {
 	*b = Batch{
 		emptied(b.Created), emptied(b.Advanced), emptied(b.Moved), emptied(b.Parts),
 		emptied(b.Pages), emptied(b.Entries), emptied(b.Enqueued), emptied(b.Dequeued), emptied(b.Records), emptied(b.Dropped),
+		emptied(b.Labelled), emptied(b.Unlabelled), emptied(b.Mentions), emptied(b.Erased), emptied(b.ErasedEntries), emptied(b.Releases),
 	}
 }
 

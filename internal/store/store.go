@@ -41,6 +41,14 @@ type Store interface {
 	Keyed(ctx context.Context, keys []string) ([]Summary, error)
 	// List returns runs by start time and id, descending.
 	List(ctx context.Context, filter Filter) ([]Summary, error)
+	// Count returns how many runs List would, without a limit.
+	Count(ctx context.Context, filter Filter) (int, error)
+	// Children lists the first children of a run, by id.
+	Children(ctx context.Context, parent protocol.RunID, limit int) ([]protocol.RunID, error)
+	// Labels returns the Run and Pair of each label of some runs, in any order.
+	Labels(ctx context.Context, runs []protocol.RunID) ([]Label, error)
+	// Mentions returns each file that any of some runs mentions, in any order.
+	Mentions(ctx context.Context, runs []protocol.RunID) ([]string, error)
 	// Pages lists, in order, a run's pages whose Last is at least from.
 	Pages(ctx context.Context, run protocol.RunID, from uint32, limit int) ([]Page, error)
 	// Entries returns entries of the log, in any order.
@@ -72,12 +80,14 @@ const (
 
 // Filter selects runs. Fields that are zero match all.
 type Filter struct {
-	Flow   string
-	Key    string
-	Status protocol.RunStatus
-	Since  int64
-	Before Cursor
-	Limit  int
+	Flow       string
+	Key        string
+	Statuses   []protocol.RunStatus // any of them
+	Labels     []string             // all of these pairs
+	NoChildren bool                 // but for those that are stuck, which their parents wait for
+	Since      int64
+	Before     Cursor
+	Limit      int
 }
 
 // Cursor is a place in a list of runs.

@@ -48,6 +48,8 @@ func (s *Store) Commit(_ context.Context, batch *store.Batch) error {
 		s.records = append(s.records, record)
 		slices.SortFunc(s.records, func(a, b store.Record) int { return strings.Compare(a.Key, b.Key) })
 	}
+	s.index(batch)
+	s.erase(batch)
 	return nil
 }
 
@@ -105,6 +107,8 @@ func Copy(batch *store.Batch) *store.Batch {
 	c := &store.Batch{
 		Created: copyRuns(batch.Created), Advanced: copyRuns(batch.Advanced), Moved: copyRuns(batch.Moved),
 		Enqueued: slices.Clone(batch.Enqueued), Dequeued: slices.Clone(batch.Dequeued),
+		Labelled: slices.Clone(batch.Labelled), Unlabelled: slices.Clone(batch.Unlabelled), Mentions: slices.Clone(batch.Mentions),
+		Erased: slices.Clone(batch.Erased), ErasedEntries: slices.Clone(batch.ErasedEntries), Releases: slices.Clone(batch.Releases),
 		Records: slices.Clone(batch.Records), Dropped: slices.Clone(batch.Dropped),
 	}
 	for _, part := range batch.Parts {

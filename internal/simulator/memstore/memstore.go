@@ -23,6 +23,8 @@ type Store struct {
 	runs     map[protocol.RunID]store.Run
 	pages    map[protocol.RunID][]store.Page
 	entries  map[int64][]byte
+	labels   map[labelKey]store.Label
+	mentions map[store.Mention]bool
 	tickets  map[store.Ticket]bool
 	records  []store.Record // by key
 }
@@ -32,6 +34,7 @@ func New() *Store {
 	return &Store{
 		counters: map[store.Counter]int64{}, flows: map[string][]store.Flow{}, runs: map[protocol.RunID]store.Run{},
 		pages: map[protocol.RunID][]store.Page{}, entries: map[int64][]byte{}, tickets: map[store.Ticket]bool{},
+		labels: map[labelKey]store.Label{}, mentions: map[store.Mention]bool{},
 	}
 }
 
@@ -126,14 +129,6 @@ func (s *Store) newestFirst(matches func(store.Summary) bool) []store.Summary {
 
 func (s *Store) Keyed(_ context.Context, keys []string) ([]store.Summary, error) {
 	return s.newestFirst(func(run store.Summary) bool { return run.Key != "" && slices.Contains(keys, run.Key) }), nil
-}
-
-func (s *Store) List(_ context.Context, f store.Filter) ([]store.Summary, error) {
-	return first(f.Limit, s.newestFirst(func(run store.Summary) bool {
-		before := f.Before.Started == 0 || run.Started < f.Before.Started || run.Started == f.Before.Started && run.ID < f.Before.ID
-		return before && run.Started >= f.Since &&
-			cmp.Or(f.Flow, run.Flow) == run.Flow && cmp.Or(f.Key, run.Key) == run.Key && cmp.Or(f.Status, run.Status) == run.Status
-	})), nil
 }
 
 func (s *Store) Pages(_ context.Context, run protocol.RunID, from uint32, limit int) ([]store.Page, error) {

@@ -110,3 +110,16 @@ func (*connections) In() string { return `= ANY($1)` }
 
 // Array implements [sqlstore.Dialect].
 func (*connections) Array(values any) any { return values }
+
+// Merged implements [sqlstore.Dialect].
+func (*connections) Merged(query, orderAndLimit string) string {
+	return `SELECT * FROM (` + query + orderAndLimit + `) AS part`
+}
+
+// Through implements [sqlstore.Dialect].
+func (*connections) Through(string) string { return "" }
+
+// Contains implements [sqlstore.Dialect].
+func (*connections) Contains(whole, part string) string {
+	return `position(` + part + `::bytea IN ` + whole + `) > 0`
+}

@@ -17,7 +17,7 @@ import (
 // copiedTables is all that a store holds, apart from its format version and its nodes.
 var copiedTables = []string{
 	"segno_settings", "segno_counters", "segno_flows", "segno_runs", "segno_parts", "segno_pages", "segno_log", "segno_tickets",
-	"segno_records",
+	"segno_records", "segno_labels", "segno_mentions", "segno_releases",
 }
 
 // Copied is a table that was copied and verified.

@@ -65,8 +65,9 @@ func (s *Store) open(ctx context.Context, path string) error {
 		return errors.New("it is in use by another process; stop that one, choose another file, or use PostgreSQL for several nodes")
 	}
 	// fullfsync only matters on macOS, where a plain fsync leaves data in the drive's cache.
+	// secure_delete is always on, or an erased run's key and labels would stay in the rows that its steps replaced.
 	s.writer, err = connect(path, 1, "journal_mode(WAL)", "synchronous(FULL)", "fullfsync(ON)", "cache_size(-16384)",
-		"wal_autocheckpoint(4000)", "journal_size_limit(67108864)", "temp_store(MEMORY)")
+		"wal_autocheckpoint(4000)", "journal_size_limit(67108864)", "temp_store(MEMORY)", "secure_delete(ON)")
 	if err != nil {
 		return err
 	}
@@ -164,6 +165,17 @@ func (*connections) In() string { return `IN (SELECT value FROM json_each($1))` 
 func (*connections) Array(values any) any {
 	list, _ := json.Marshal(values) // numbers, or strings that are known to be UTF-8
 	return string(list)
+}
+
+// Merged implements [sqlstore.Dialect].
+func (*connections) Merged(query, _ string) string { return query }
+
+// Through implements [sqlstore.Dialect]. Without statistics, SQLite would search one flow's runs by status alone.
+func (*connections) Through(index string) string { return ` INDEXED BY ` + index }
+
+// Contains implements [sqlstore.Dialect].
+func (*connections) Contains(whole, part string) string {
+	return `instr(` + whole + `, ` + part + `) > 0`
 }
 
 var _ store.Store = (*Store)(nil)

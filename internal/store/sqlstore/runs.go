@@ -4,8 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
-	"math"
-	"strings"
 
 	"github.com/segno-flow/segno/internal/store"
 	"github.com/segno-flow/segno/protocol"
@@ -28,6 +26,15 @@ func scanSummary(rows *sql.Rows, s *store.Summary, more ...any) error {
 
 func scanListed(rows *sql.Rows, s *store.Summary) error { return scanSummary(rows, s) }
 
+// ids makes the parameter for [Dialect.In] from runs.
+func (s Shared) ids(runs []protocol.RunID) any {
+	numbers := make([]int64, len(runs))
+	for i, id := range runs {
+		numbers[i] = int64(id)
+	}
+	return s.Array(numbers)
+}
+
 // Head implements [store.Store].
 func (s Shared) Head(ctx context.Context, id protocol.RunID) (*store.Run, error) {
 	return firstOf(all(ctx, s, func(rows *sql.Rows, r *store.Run) error {
@@ -41,14 +48,10 @@ func (s Shared) Runs(ctx context.Context, ids []protocol.RunID) ([]store.Run, er
 		store.Run
 		part int // 0 is the run itself
 	}
-	numbers := make([]int64, len(ids))
-	for i, id := range ids {
-		numbers[i] = int64(id)
-	}
 	rows, err := all(ctx, s, func(rows *sql.Rows, r *row) error {
 		return scanSummary(rows, &r.Summary, &r.Wake, &r.State, &r.Tail, &r.part)
 	}, `SELECT `+summaryColumns+`, wake, state, tail, 0 FROM segno_runs WHERE id `+s.In()+`
-		UNION ALL SELECT run, '', 0, '', 0, 0, 0, 0, 0, data, NULL, number FROM segno_parts WHERE run `+s.In(), s.Array(numbers))
+		UNION ALL SELECT run, '', 0, '', 0, 0, 0, 0, 0, data, NULL, number FROM segno_parts WHERE run `+s.In(), s.ids(ids))
 	runs := make([]store.Run, 0, len(ids))
 	parts := map[protocol.RunID]map[int][]byte{}
 	for _, r := range rows {
@@ -72,42 +75,9 @@ func (s Shared) Keyed(ctx context.Context, keys []string) ([]store.Summary, erro
 	return all(ctx, s, scanListed, `SELECT `+summaryColumns+` FROM segno_runs WHERE key <> '' AND key `+s.In(), s.Array(keys))
 }
 
-// List implements [store.Store].
-func (s Shared) List(ctx context.Context, f store.Filter) ([]store.Summary, error) {
-	if f.Before == (store.Cursor{}) {
-		f.Before.Started = math.MaxInt64
-	}
-	args := []any{f.Since, f.Before.Started, int64(f.Before.ID), f.Limit}
-	where := `started >= $1 AND (started, id) < ($2, $3)`
-	and := func(condition string, value any) {
-		args = append(args, value)
-		where += fmt.Sprintf(" AND %s $%d", condition, len(args))
-	}
-	const newest = ` ORDER BY started DESC, id DESC LIMIT $4`
-	if f.Key != "" {
-		// The fence keeps the planner on the index of keys, which finds at most one run of each flow.
-		args = append(args, f.Key)
-		from := `WITH keyed AS MATERIALIZED (SELECT ` + summaryColumns + ` FROM segno_runs WHERE key <> '' AND key = $5) SELECT * FROM keyed`
-		if f.Flow != "" {
-			and("flow =", f.Flow)
-		}
-		if f.Status != "" {
-			and("status =", statusNumber(f.Status))
-		}
-		return all(ctx, s, scanListed, from+` WHERE `+where+newest, args...)
-	}
-	if f.Flow != "" {
-		and("flow =", f.Flow)
-	}
-	// Each status is a range of an index. Merging their heads spares the writer two more indexes.
-	var ranges []string
-	for number, status := range statuses {
-		if f.Status == "" || f.Status == status {
-			ranges = append(ranges, fmt.Sprintf(`SELECT * FROM (SELECT %s FROM segno_runs WHERE status = %d AND %s%s) AS head`,
-				summaryColumns, number, where, newest))
-		}
-	}
-	return all(ctx, s, scanListed, strings.Join(ranges, " UNION ALL ")+newest, args...)
+// Children implements [store.Store].
+func (s Shared) Children(ctx context.Context, parent protocol.RunID, limit int) ([]protocol.RunID, error) {
+	return all(ctx, s, single[protocol.RunID], `SELECT id FROM segno_runs WHERE parent > 0 AND parent = $1 ORDER BY id LIMIT $2`, int64(parent), limit)
 }
 
 // Pages implements [store.Store].

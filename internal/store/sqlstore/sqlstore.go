@@ -25,6 +25,12 @@ type Dialect interface {
 	In() string
 	// Array makes that parameter from a []int64 or a []string.
 	Array(values any) any
+	// Merged writes one part of a UNION ALL with the given ORDER BY and LIMIT, so that its rows are read only as needed.
+	Merged(query, orderAndLimit string) string
+	// Through follows the name of a table, for a planner that has to be told which index to take.
+	Through(index string) string
+	// Contains tests whether some bytes have others in them.
+	Contains(whole, part string) string
 }
 
 // Shared implements all of [store.Store] but Commit, Settle and Close.
@@ -66,7 +72,7 @@ func firstOf[T any](found []T, err error) (*T, error) {
 
 // statuses is in the order of their stored numbers.
 var statuses = []protocol.RunStatus{
-	protocol.Running, protocol.Completed, protocol.Failed, protocol.Cancelled, protocol.Compensating, protocol.Stuck,
+	protocol.Running, protocol.Completed, protocol.Failed, protocol.Cancelled, protocol.Compensating, protocol.Stuck, protocol.Paused,
 }
 
 func statusNumber(status protocol.RunStatus) int64 { return int64(slices.Index(statuses, status)) }

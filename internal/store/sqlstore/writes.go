@@ -70,7 +70,7 @@ func Writes() []Write {
 	entries := table[store.Entry](func(b *store.Batch) []store.Entry { return b.Entries })
 	records := table[store.Record](func(b *store.Batch) []store.Record { return b.Records })
 	dropped := table[store.Record](func(b *store.Batch) []store.Record { return b.Dropped })
-	return []Write{
+	return slices.Concat([]Write{
 		runs(Insert, 10, func(b *store.Batch) []store.Run { return b.Created }),
 		runs(Update, 2, func(b *store.Batch) []store.Run { return b.Advanced }),
 		runs(Update, 5, func(b *store.Batch) []store.Run { return b.Moved }),
@@ -95,7 +95,7 @@ func Writes() []Write {
 			records.int("version", func(r *store.Record) int64 { return r.Version }),
 			records.blob("data", func(r *store.Record) []byte { return r.Data })),
 		dropped.write(Delete, "segno_records", recordKey(dropped)),
-	}
+	}, labelWrites(), fileWrites(), erasureWrites())
 }
 
 func recordKey(t table[store.Record]) []Column {
@@ -146,6 +146,9 @@ func Pairs(columns []Column, format, separator string) string {
 func (w Write) OnConflict() string {
 	if w.Op != Upsert {
 		return ""
+	}
+	if len(w.Others) == 0 {
+		return " ON CONFLICT DO NOTHING"
 	}
 	return " ON CONFLICT (" + Pairs(w.Key, "%s", ", ") + ") DO UPDATE SET " + Pairs(w.Others, "%[1]s = excluded.%[1]s", ", ")
 }

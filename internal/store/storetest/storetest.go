@@ -26,6 +26,7 @@ func Run(t *testing.T, open func(*testing.T) store.Store) {
 		"a large batch is written whole":      suite.largeBatch,
 		"a failed batch writes nothing":       suite.atomicity,
 		"lists filter and page":               suite.lists,
+		"an erased run leaves no row":         suite.erasure,
 		"tickets come in order, by shard":     suite.tickets,
 		"a record is replaced by its key":     suite.records,
 		"wake-ups come in order, by shard":    suite.wakes,
@@ -166,36 +167,6 @@ func (s suite) atomicity() {
 	expect[*store.Run](s, nil)(s.store.Head(ctx, 1))
 	s.commit(store.Batch{Created: clash.Created})
 	expect(s, &clash.Created[0])(s.store.Head(ctx, 1))
-}
-
-func (s suite) lists() {
-	var all []store.Run
-	for i := range 60 {
-		r := run(protocol.RunID(1+i*37%60), []string{"tea", "beer"}[i%2], fmt.Sprint("key", i/2))
-		r.Started, r.Status = int64(1000+i/4), []protocol.RunStatus{protocol.Running, protocol.Completed, protocol.Stuck}[i%3]
-		r.Parent = protocol.RunID(i % 2 * 77)
-		all = append(all, r)
-	}
-	s.commit(store.Batch{Created: all})
-	slices.SortFunc(all, func(a, b store.Run) int { return cmp.Or(cmp.Compare(b.Started, a.Started), cmp.Compare(b.ID, a.ID)) })
-	for _, filter := range []store.Filter{
-		{}, {Flow: "tea"}, {Status: protocol.Stuck}, {Flow: "beer", Status: protocol.Completed}, {Status: protocol.Failed},
-		{Key: "key7"}, {Key: "key7", Flow: "beer"}, {Key: "key7", Status: protocol.Stuck}, {Since: 1005, Before: store.Cursor{Started: 1009}},
-	} {
-		var want []store.Summary
-		for _, r := range all {
-			if cmp.Or(filter.Flow, r.Flow) == r.Flow && cmp.Or(filter.Key, r.Key) == r.Key && cmp.Or(filter.Status, r.Status) == r.Status &&
-				r.Started >= filter.Since && r.Started < cmp.Or(filter.Before.Started, 9999) {
-				want = append(want, r.Summary)
-			}
-		}
-		filter.Limit = 7
-		for page := range slices.Chunk(want, filter.Limit) {
-			expect(s, page)(s.store.List(s.Context(), filter))
-			filter.Before = store.Cursor{Started: page[len(page)-1].Started, ID: page[len(page)-1].ID}
-		}
-		expect[[]store.Summary](s, nil)(s.store.List(s.Context(), filter))
-	}
 }
 
 func (s suite) tickets() {

@@ -18,6 +18,19 @@ CREATE UNIQUE INDEX segno_runs_by_key ON segno_runs (key, flow) WHERE key <> '';
 CREATE INDEX segno_runs_by_status ON segno_runs (status, started, id);
 CREATE INDEX segno_runs_by_flow ON segno_runs (flow, status, started, id);
 CREATE INDEX segno_runs_by_wake ON segno_runs (wake, id) WHERE wake > 0;
+CREATE INDEX segno_runs_by_parent ON segno_runs (parent, id) WHERE parent > 0;
+
+CREATE TABLE segno_labels (
+    run bigint NOT NULL, started bigint NOT NULL, status smallint NOT NULL, pair text COLLATE "C" NOT NULL, flow text COLLATE "C" NOT NULL,
+    PRIMARY KEY (run, pair)
+) WITH (autovacuum_vacuum_scale_factor = 0.02);
+CREATE INDEX segno_labels_by_status ON segno_labels (pair, status, started, run);
+CREATE INDEX segno_labels_by_flow ON segno_labels (pair, flow, status, started, run);
+
+CREATE TABLE segno_mentions (run bigint NOT NULL, ref text COLLATE "C" NOT NULL, PRIMARY KEY (run, ref));
+CREATE INDEX segno_mentions_by_ref ON segno_mentions (ref);
+
+CREATE TABLE segno_releases (ref text COLLATE "C" PRIMARY KEY, at bigint NOT NULL, claimed bigint NOT NULL DEFAULT 0);
 
 CREATE TABLE segno_parts (run bigint NOT NULL, number integer NOT NULL, data bytea NOT NULL, PRIMARY KEY (run, number))
     WITH (fillfactor = 70);

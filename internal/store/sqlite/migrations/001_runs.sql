@@ -18,6 +18,19 @@ CREATE UNIQUE INDEX segno_runs_by_key ON segno_runs (key, flow) WHERE key <> '';
 CREATE INDEX segno_runs_by_status ON segno_runs (status, started);
 CREATE INDEX segno_runs_by_flow ON segno_runs (flow, status, started);
 CREATE INDEX segno_runs_by_wake ON segno_runs (wake) WHERE wake > 0;
+CREATE INDEX segno_runs_by_parent ON segno_runs (parent) WHERE parent > 0;
+
+CREATE TABLE segno_labels (
+    run INTEGER NOT NULL, pair TEXT NOT NULL, flow TEXT NOT NULL, status INTEGER NOT NULL, started INTEGER NOT NULL,
+    PRIMARY KEY (run, pair)
+) WITHOUT ROWID;
+CREATE INDEX segno_labels_by_status ON segno_labels (pair, status, started, run);
+CREATE INDEX segno_labels_by_flow ON segno_labels (pair, flow, status, started, run);
+
+CREATE TABLE segno_mentions (run INTEGER NOT NULL, ref TEXT NOT NULL, PRIMARY KEY (run, ref)) WITHOUT ROWID;
+CREATE INDEX segno_mentions_by_ref ON segno_mentions (ref);
+
+CREATE TABLE segno_releases (ref TEXT PRIMARY KEY, at INTEGER NOT NULL, claimed INTEGER NOT NULL DEFAULT 0) WITHOUT ROWID;
 
 CREATE TABLE segno_parts (run INTEGER NOT NULL, number INTEGER NOT NULL, data BLOB NOT NULL, PRIMARY KEY (run, number));
 
