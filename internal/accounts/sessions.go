@@ -118,7 +118,7 @@ func (a *Accounts) LogIn(w http.ResponseWriter, r *http.Request, secret string) 
 		return err
 	}
 	if !id.Is(auth.People) {
-		return protocol.Errorf(protocol.Forbidden, "%s has the role %v, which has no pages", id.Name, id.Role)
+		return protocol.Errorf(protocol.Forbidden, "the token %s has the role %v, which has no pages", id.Name, id.Role)
 	}
 	return a.begin(w, r, session{Credential: id.Credential})
 }

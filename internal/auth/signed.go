@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/binary"
+	"slices"
 	"strings"
 	"time"
 
@@ -41,7 +42,7 @@ func (s *Signer) Member(stack, member string, expires time.Time) string {
 // Sign returns text, safe in a URL or a cookie, that [Signer.Verify] takes for the same purpose until it expires.
 // The content is not hidden.
 func (s *Signer) Sign(purpose string, content []byte, expires time.Time) string {
-	signed := append(binary.BigEndian.AppendUint64(nil, uint64(expires.UnixMilli()))[8-expiryBytes:], content...)
+	signed := slices.Concat(binary.BigEndian.AppendUint64(nil, uint64(expires.UnixMilli()))[8-expiryBytes:], content)
 	return signedText.EncodeToString(append(signed, s.signature(purpose, signed)...))
 }
 

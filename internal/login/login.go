@@ -121,7 +121,7 @@ func (l login) settle(next string, err error) (*pages.Page, error) {
 	if refused := refusal(err); refused != nil {
 		f := l.form(next)
 		f.Alert = refused.Detail + "."
-		return f.page(int(refused.Kind)), nil
+		return f.page(int(refused.Kind)), nil //nolint:nilerr // the page is the refusal
 	}
 	return entered(next), err
 }
@@ -137,10 +137,16 @@ func (l login) byToken(r *pages.Request) (*pages.Page, error) {
 		return entered(r.PostForm.Get("next")), err
 	}
 	f := l.form(r.PostForm.Get("next"))
-	if f.Token.Error, f.Token.Autofocus = "The token "+strings.TrimPrefix(refused.Detail, "the token ")+".", true; refused == auth.ErrUnknown {
-		f.Token.Error = "This is not a token of this server, or it was revoked."
-	}
+	f.Token.Error, f.Token.Autofocus = aboutToken(refused), true
 	return f.page(int(refused.Kind)), nil
+}
+
+// aboutToken leaves out the advice that is meant for the command line.
+func aboutToken(refused *protocol.Error) string {
+	if refused == auth.ErrUnknown {
+		return "This is not a token of this server, or it was revoked."
+	}
+	return refused.Detail + "."
 }
 
 // offerLink doesn't use the link up, since chat programs and browsers fetch addresses that nobody has opened.

@@ -43,10 +43,10 @@ func (v visitor) read(answer *http.Response, err error) shown {
 	return shown{answer.StatusCode, strings.TrimPrefix(answer.Request.URL.String(), v.home), string(text)}
 }
 
-func (v visitor) get(path string) shown { return v.read(v.Get(v.home + path)) } //nolint:bodyclose // read does
+func (v visitor) get(path string) shown { return v.read(v.Get(v.home + path)) }
 
 func (v visitor) post(path string, form url.Values) shown {
-	return v.read(v.PostForm(v.home+path, form)) //nolint:bodyclose // read does
+	return v.read(v.PostForm(v.home+path, form))
 }
 
 func (v visitor) isIn() bool { return !strings.HasPrefix(v.get("/").url, "/login") }
