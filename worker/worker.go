@@ -21,7 +21,7 @@ import (
 // Options tune a worker. The zero value is ready for use.
 type Options struct {
 	// Name stands for the worker in histories, and no other worker may have it. By default it is made of the
-	// host's name, the process id and a random part.
+	// host's name (or SEGNO_INSTANCE), the process id and a random part, by which autoscaling knows where it runs.
 	Name string
 	// Concurrency is the most tasks held at once, over all of the worker's queues; 64 by default.
 	Concurrency int
@@ -60,7 +60,7 @@ func New(source protocol.WorkSource, options Options) *Worker {
 
 func uniqueName() string {
 	host, _ := os.Hostname()
-	return fmt.Sprintf("%.64s-%d-%.6s", cmp.Or(host, "worker"), os.Getpid(), rand.Text())
+	return fmt.Sprintf("%.128s-%d-%.6s", cmp.Or(os.Getenv(protocol.InstanceVariable), host, "worker"), os.Getpid(), rand.Text())
 }
 
 // Run works until ctx ends or the server asks it to drain. It then claims no more, lets the tasks that it holds

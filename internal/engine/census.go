@@ -52,6 +52,7 @@ type Attendee struct {
 	Held     map[string]int // by queue, for each that it serves
 	Asking   int
 	Capacity int // 0 if it hasn't said
+	Draining bool
 }
 
 func (c Census) attendee(name string) *Attendee {
@@ -66,6 +67,7 @@ func (c Census) Add(other Census) {
 	for name, theirs := range other {
 		ours := c.attendee(name)
 		ours.Asking, ours.Capacity = ours.Asking+theirs.Asking, max(ours.Capacity, theirs.Capacity)
+		ours.Draining = ours.Draining || theirs.Draining
 		for queue, held := range theirs.Held {
 			ours.Held[queue] += held
 		}
@@ -74,26 +76,31 @@ func (c Census) Add(other Census) {
 
 // CensusCall asks for the workers of a core.
 func CensusCall() *Query[Census] {
-	return query(func(c *Core) (Census, error) {
-		census := Census{}
-		c.forgetAbsent()
-		for name, p := range c.present {
-			a := census.attendee(name)
-			a.Capacity = p.capacity
-			for queue := range p.queues {
-				a.Held[queue] = 0
-			}
+	return query(func(c *Core) (Census, error) { return c.census(), nil })
+}
+
+func (c *Core) census() Census {
+	census := Census{}
+	c.forgetAbsent()
+	for name, p := range c.present {
+		a := census.attendee(name)
+		a.Capacity = p.capacity
+		for queue := range p.queues {
+			a.Held[queue] = 0
 		}
-		for name, state := range c.workers {
-			for _, poll := range state.parked {
-				census.attendee(name).Asking += poll.max
-			}
+	}
+	for name, state := range c.workers {
+		for _, poll := range state.parked {
+			census.attendee(name).Asking += poll.max
 		}
-		for l := c.leases.first(); l != nil; l = l.after {
-			census.attendee(l.worker).Held[l.queue]++
-		}
-		return census, nil
-	})
+	}
+	for l := c.leases.first(); l != nil; l = l.after {
+		census.attendee(l.worker).Held[l.queue]++
+	}
+	for name, a := range census {
+		a.Draining = c.isDraining(name)
+	}
+	return census
 }
 
 // DescribeQueues lists, by name, the queues that have work, workers or settings, or else those that are named.
@@ -141,7 +148,8 @@ func (t queueTable) get(name string) *protocol.Queue {
 	return t[name]
 }
 
-func (a *Attendee) load() (busy, slots int) {
+// Slots returns how many tasks a worker holds, and how many it can.
+func (a *Attendee) Slots() (busy, slots int) {
 	for _, held := range a.Held {
 		busy += held
 	}
@@ -149,7 +157,7 @@ func (a *Attendee) load() (busy, slots int) {
 }
 
 func (t queueTable) count(worker *Attendee) {
-	busy, slots := worker.load()
+	busy, slots := worker.Slots()
 	for name, held := range worker.Held {
 		q := t.get(name)
 		q.Running, q.Workers, q.Slots, q.BusySlots = q.Running+held, q.Workers+1, q.Slots+slots, q.BusySlots+busy

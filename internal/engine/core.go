@@ -69,6 +69,7 @@ type Core struct {
 	followers        followers
 	broken           map[protocol.RunID]error // runs that can't be loaded or run, and must not stop the others
 
+	surveys
 	step
 }
 

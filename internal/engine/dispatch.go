@@ -37,6 +37,9 @@ func (c *Core) dispatch() {
 func (c *Core) serve(w *WorkCall) {
 	c.notePresence(w)
 	c.endTwins(w)
+	if c.isDraining(w.worker) {
+		w.drain, w.max, w.waits = true, 0, false
+	}
 	if !c.repeat(w) {
 		c.claim(w)
 	}
@@ -113,6 +116,7 @@ func (c *Core) claimHead(w *WorkCall, q *queue) {
 	claimed, ok := c.begin(run, w.worker).Claim(flow.NodeID(place.Node), machine.Time(place.Due), w.request)
 	if ok {
 		a := attempt{slot{run.ID, claimed.Node}, claimed.Claim}
+		c.meter(q.name, 0, 0)
 		c.leases.add(&lease{attempt: a, queue: q.name, worker: w.worker, request: w.request, until: c.leaseEnd()})
 		w.add(run, a)
 		if g := c.gates[q.name]; g != nil && g.limited() {

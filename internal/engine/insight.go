@@ -222,7 +222,7 @@ func (e *Engine) Workers(ctx context.Context) ([]protocol.Worker, error) {
 func (c Census) Workers() []protocol.Worker {
 	workers := []protocol.Worker{}
 	for _, name := range slices.Sorted(maps.Keys(c)) {
-		busy, slots := c[name].load()
+		busy, slots := c[name].Slots()
 		workers = append(workers, protocol.Worker{Name: name, Queues: c[name].Held, Busy: busy, Slots: slots})
 	}
 	return workers

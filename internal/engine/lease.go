@@ -116,6 +116,7 @@ func (c *Core) leaseEnd() machine.Time { return c.now.Add(c.config.Lease) }
 
 func (c *Core) release(s slot) {
 	if l := c.leases.bySlot[s]; l != nil {
+		c.meter(l.queue, 0, 1)
 		c.leases.remove(l)
 		c.stir(l.queue)
 	}

@@ -56,6 +56,7 @@ func ticketOf(run *liveRun, effect machine.Effect) store.Ticket {
 
 func (c *Core) enqueue(ticket store.Ticket) {
 	c.countTicket(ticket, +1)
+	c.meter(ticket.Queue, 1, 0)
 	c.touch(ticket.Queue).add(ticket.Place)
 	c.stir(ticket.Queue)
 }

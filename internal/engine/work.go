@@ -31,6 +31,7 @@ type WorkCall struct {
 	stale    []string
 	repeated []string
 	lost     []attempt // that it didn't ask about
+	drain    bool
 }
 
 // report is a token from a worker, with its result if it has one.
@@ -109,7 +110,7 @@ func (w *WorkCall) Result() (*protocol.WorkResponse, error) {
 		stale = append(stale, mac.sign(a))
 	}
 	slices.Sort(stale)
-	return &protocol.WorkResponse{Tasks: w.tasks, Stale: slices.Compact(stale), Repeated: w.repeated}, nil
+	return &protocol.WorkResponse{Tasks: w.tasks, Stale: slices.Compact(stale), Repeated: w.repeated, Drain: w.drain}, nil
 }
 
 func (w *WorkCall) apply(c *Core) {

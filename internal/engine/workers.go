@@ -118,6 +118,7 @@ func (c *Core) tidyWorkers() {
 	}
 	c.nextTidying = c.leaseEnd()
 	c.forgetAbsent()
+	c.tidySurveys()
 	for name, state := range c.workers {
 		if len(state.parked) == 0 && state.until < c.now {
 			c.setLosses(name, state, nil)
