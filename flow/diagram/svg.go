@@ -19,6 +19,9 @@ const (
 	paper      = "#ffffff"
 )
 
+// broadFrom is the width in pixels from which a picture has the class broad, for a page to give it more room.
+const broadFrom = 540
+
 // SVG draws a flow from top to bottom. The picture has no scripts, style sheets or links, so a page can hold it
 // under a strict content security policy.
 //
@@ -30,7 +33,11 @@ func draw(g *graph, role string) []byte {
 	c := &canvas{geometry: newGeometry(g)}
 	tracks := c.tracks(g.jumps)
 	left, width, height := c.left-padding, c.right-c.left+2*padding, c.tops[len(c.tops)-1]-rowGap+padding
-	c.printf(`<svg xmlns="http://www.w3.org/2000/svg" class="segno-flow" role="`+role+`" width="%.0f" height="%.0f" viewBox="%.0f 0 %.0[1]f %.0[2]f"`+
+	class := "segno-flow"
+	if width > broadFrom {
+		class += " broad"
+	}
+	c.printf(`<svg xmlns="http://www.w3.org/2000/svg" class="`+class+`" role="`+role+`" width="%.0f" height="%.0f" viewBox="%.0f 0 %.0[1]f %.0[2]f"`+
 		` font-family="system-ui, 'Segoe UI', Helvetica, Arial, sans-serif" font-size="11" text-anchor="middle">`, width, height, left)
 	c.printf(`<title>%s</title>`, escape(g.name))
 	c.printf(`<rect class="paper" x="%.0f" width="%.0f" height="%.0f" fill="%s"/>`, left, width, height, paper)

@@ -17,9 +17,10 @@ type Chart struct {
 	From, To time.Time // by default, those of the first and the last point
 	Elapsed  bool      // labels the axis with the time since From, not with the clock's
 
-	Format func(float64) string // writes a value; by default like 12, 0.25 or 1.5k
-	Whole  bool                 // the values are counts, so the scale has no fractions
-	Height int                  // of the plot, in pixels; 140 by default
+	Format  func(float64) string // writes a value; by default like 12, 0.25 or 1.5k
+	Whole   bool                 // the values are counts, so the scale has no fractions
+	Seconds bool                 // the values are durations in seconds, so the scale has round times
+	Height  int                  // of the plot, in pixels; 140 by default
 }
 
 // Series is one line. Its points are in the order of time; one whose value is NaN leaves a gap.

@@ -63,6 +63,13 @@ func TestPointsLieWhereTheScaleSays(t *testing.T) {
 	}
 }
 
+func TestDurationsHaveAScaleOfRoundTimes(t *testing.T) {
+	labels := texts(t, File("", Chart{Seconds: true, Series: []Series{{Points: everyMinute(0, 4000)}}}))
+	if want := []string{"30m", "1h", "1h30m"}; !slices.Equal(labels[:3], want) {
+		t.Errorf("the labels are %q", labels)
+	}
+}
+
 func TestManyPointsAreThinnedButKeepTheirPeak(t *testing.T) {
 	values := make([]float64, 200_000)
 	values[77_777] = 4

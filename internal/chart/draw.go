@@ -37,7 +37,7 @@ type drawing struct {
 func (c Chart) draw(leastWidth, mostTicks int) *drawing {
 	d := &drawing{Chart: c, plot: cmp.Or(c.Height, 140)}
 	d.from, d.to = c.span()
-	d.heading(leastWidth)
+	d.heading()
 	d.grid()
 	for i, s := range c.Series {
 		d.series(i, s)
@@ -51,6 +51,7 @@ func (c Chart) draw(leastWidth, mostTicks int) *drawing {
 		}
 	}
 	d.height = d.top + d.plot + rowSize + 2
+	d.legend(leastWidth)
 	return d
 }
 
@@ -77,22 +78,25 @@ func (s Series) stroke() string {
 	return `stroke="currentColor" stroke-width="1.75"`
 }
 
-// heading draws the title and the legend, and leaves room for the label of the highest line.
-func (d *drawing) heading(width int) {
+// heading leaves room for the label of the highest line.
+func (d *drawing) heading() {
 	if d.Title != "" {
 		d.top += rowSize + 2
 		d.printf(`<text class="title" y="13" font-size="14" font-weight="600" fill="%s">%s</text>`, ink, escape(d.Title))
 	}
+	d.top += rowSize + 4
+}
+
+func (d *drawing) legend(width int) {
 	for i, x := 0, 0; i < len(d.Series) && len(d.Series) > 1; i++ {
 		size := 34 + 13*runewidth.StringWidth(d.Series[i].Name)/2
 		if i == 0 || x+size > width {
-			x, d.top = 0, d.top+rowSize
+			x, d.height = 0, d.height+rowSize+2
 		}
-		d.printf(`<path %s d="M%d %dh14" %s/>`, colour(i), x, d.top-9, d.Series[i].stroke())
-		d.printf(`<text x="%d" y="%d" font-size="12" fill="%s">%s</text>`, x+19, d.top-5, muted, escape(d.Series[i].Name))
+		d.printf(`<path %s d="M%d %dh14" %s/>`, colour(i), x, d.height-9, d.Series[i].stroke())
+		d.printf(`<text x="%d" y="%d" font-size="12" fill="%s">%s</text>`, x+19, d.height-5, muted, escape(d.Series[i].Name))
 		x += size
 	}
-	d.top += rowSize
 }
 
 func (d *drawing) grid() {

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"time"
+
+	"github.com/segno-flow/segno/flow"
 )
 
 func (p Point) isGap() bool { return math.IsNaN(p.Value) || math.IsInf(p.Value, 0) }
@@ -67,6 +69,10 @@ func (c Chart) levels() (step float64, count int) {
 	if peak == 0 || c.Whole && peak <= 3 {
 		return 1, max(int(math.Ceil(peak)), 1)
 	}
+	if c.Seconds && peak > 4 {
+		step = tickDistance(time.Duration(peak*float64(time.Second)), 4).Seconds()
+		return step, int(math.Ceil(peak / step))
+	}
 	power := math.Pow(10, math.Floor(math.Log10(peak/4)))
 	for _, factor := range []float64{1, 2, 5, 10} {
 		if step = factor * power; peak/step <= 4 {
@@ -79,7 +85,7 @@ func (c Chart) levels() (step float64, count int) {
 const day = 24 * time.Hour
 
 var roundTimes = []time.Duration{
-	time.Second, 5 * time.Second, 15 * time.Second, 30 * time.Second, time.Minute, 2 * time.Minute, 5 * time.Minute, 15 * time.Minute,
+	time.Second, 2 * time.Second, 5 * time.Second, 15 * time.Second, 30 * time.Second, time.Minute, 2 * time.Minute, 5 * time.Minute, 15 * time.Minute,
 	30 * time.Minute, time.Hour, 2 * time.Hour, 3 * time.Hour, 6 * time.Hour, 12 * time.Hour, day,
 }
 
@@ -95,6 +101,13 @@ func tickDistance(span time.Duration, most int) time.Duration {
 func (c Chart) format(value float64) string {
 	if c.Format != nil {
 		return c.Format(value)
+	}
+	if c.Seconds {
+		took, precision := time.Duration(value*float64(time.Second)), time.Second
+		if took < 10*time.Second {
+			precision = time.Millisecond
+		}
+		return flow.FormatDuration(took.Round(precision))
 	}
 	suffix := ""
 	for _, next := range []string{"k", "M", "G"} {

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/segno-flow/segno/internal/chart"
-	"github.com/segno-flow/segno/internal/pages"
 	"github.com/segno-flow/segno/internal/queuehistory"
 )
 
@@ -42,7 +41,7 @@ func queueCharts(samples []queuehistory.Sample, ring queuehistory.Ring, name str
 		}
 		return []chart.Chart{waiting, held}
 	}
-	oldest := chart.Chart{Title: "Oldest wait", From: from, To: to, Format: func(s float64) string { return pages.Duration(time.Duration(s * float64(time.Second))) }}
+	oldest := chart.Chart{Title: "Oldest wait", From: from, To: to, Seconds: true}
 	oldest.Series = []chart.Series{line("oldest wait", name, func(f figures) float64 { return time.Duration(f.OldestWait).Seconds() })}
 	waiting.Series = []chart.Series{line("waiting", name, backlog)}
 	held.Series = []chart.Series{line("running", name, running), line("workers' slots", name, func(f figures) float64 { return float64(f.Slots) })}

@@ -3,6 +3,7 @@ package console
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/segno-flow/segno/internal/pages"
@@ -86,23 +87,26 @@ type timeline struct {
 // bar is a stretch of a row, in percent.
 type bar struct{ Class, X, Width, Title string }
 
-// newTimeline ends now, or with the last event if now is zero.
+// newTimeline lets what is open last until now, or until the last event if now is zero.
 func newTimeline(events []protocol.Event, now time.Time) *timeline {
 	if len(events) == 0 {
 		return &timeline{}
 	}
 	t := &timeline{From: events[0].Time, To: events[len(events)-1].Time, Rows: executionsIn(events)}
-	if now.After(t.To) {
-		t.To = now
+	if now.Before(t.To) {
+		now = t.To
+	}
+	if slices.ContainsFunc(t.Rows, func(x *execution) bool { return x.To.IsZero() }) {
+		t.To = t.To.Add(min(now.Sub(t.To), max(t.Span()/2, time.Second))) // or a long wait would crush all that came before it
 	}
 	for _, x := range t.Rows {
 		class := pages.Tone(x.Status)
 		if len(x.Attempts) > 0 {
 			class = "idle"
 		}
-		x.Took, x.Bars = pages.Duration(cmp.Or(x.To, t.To).Sub(x.From)), []bar{t.bar(class, x.From, x.To, pages.Words(x.Status))}
+		x.Took, x.Bars = pages.Duration(cmp.Or(x.To, now).Sub(x.From)), []bar{t.bar(class, x.From, cmp.Or(x.To, now), pages.Words(x.Status))}
 		for _, a := range x.Attempts {
-			x.Bars = append(x.Bars, t.bar(pages.Tone(a.Status), a.From, a.To, fmt.Sprintf("attempt %d, %s", a.Number, pages.Words(a.Status))))
+			x.Bars = append(x.Bars, t.bar(pages.Tone(a.Status), a.From, cmp.Or(a.To, now), fmt.Sprintf("attempt %d, %s", a.Number, pages.Words(a.Status))))
 		}
 	}
 	return t
@@ -114,6 +118,6 @@ func (t *timeline) Span() time.Duration { return t.To.Sub(t.From) }
 func (t *timeline) bar(class string, from, to time.Time, title string) bar {
 	const thinnest = 1.0
 	percent := func(d time.Duration) float64 { return (100 - thinnest) * float64(d) / float64(max(t.Span(), 1)) }
-	took := max(cmp.Or(to, t.To).Sub(from), 0)
-	return bar{class, fmt.Sprintf("%.2f%%", percent(from.Sub(t.From))), fmt.Sprintf("%.2f%%", thinnest+percent(took)), title + ": " + pages.Duration(took)}
+	took := max(to.Sub(from), 0)
+	return bar{class, fmt.Sprintf("%.2f%%", percent(from.Sub(t.From))), fmt.Sprintf("%.2f%%", thinnest+percent(min(took, t.To.Sub(from)))), title + ": " + pages.Duration(took)}
 }

@@ -30,7 +30,7 @@ func repairFromConsole(t *testing.T) {
 	refuse("cancelHotel", "DESK_CLOSED")
 
 	operator := accepted[protocol.NewToken](t, s.post("/v1/tokens", `{"name": "night-shift", "role": "operator"}`))
-	b.Open(s.nodes[len(s.nodes)-1].url + "/console") // which does not own the run, if there are several
+	b.Open(s.url("/console")) // in a cluster, the requests of the workers go to other nodes too
 	b.Fill("Token", operator.Secret)
 	b.Press("Log in")
 	b.Press("1 stuck")
@@ -47,7 +47,7 @@ func repairFromConsole(t *testing.T) {
 	b.Press("Skip cancelFlight")
 	b.Press("Skip cancelFlight")
 	r.awaitEnd(protocol.Failed)
-	if retries := eventsOf(r.history(), protocol.EventRunRetried, "cancelHotel"); len(retries) != 1 || retries[0].Actor != "night-shift" {
+	if retries := eventsOf(r.history(), protocol.EventRunRetried, ""); len(retries) != 1 || retries[0].Actor != "night-shift" {
 		t.Errorf("the history has the retries %+v", retries)
 	}
 }
