@@ -2,6 +2,7 @@ package formula
 
 import (
 	"cmp"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -29,6 +30,8 @@ func (r *evaluation) equal(a, b value, depth int) bool {
 		})
 	case *object:
 		return r.equalObjects(a, b.(*object), depth)
+	case Record:
+		return a == b
 	}
 	return r.compare("==", a, b) == 0
 }
@@ -87,6 +90,8 @@ func (r *evaluation) identity(out []byte, v value, depth int) []byte {
 		for _, f := range slices.SortedFunc(slices.Values(v.fields), byName) {
 			out = r.identity(r.identity(out, f.name, depth), f.value, depth)
 		}
+	case Record:
+		out = strconv.AppendUint(append(out, '&'), uint64(reflect.ValueOf(v).Pointer()), 36)
 	default:
 		out = append(out, r.display(v)...)
 	}

@@ -16,6 +16,7 @@ type compiler struct {
 	compiled map[ast.Node]node // a < b < c has b twice in the tree
 	depth    int
 	reducing int
+	hosted   map[string]Function
 
 	slots int
 	free  map[string]int

@@ -31,6 +31,8 @@ func (r *evaluation) encode(out []byte, v value, depth int) []byte {
 			out = r.encode(out, f.value, depth)
 		}
 		out = append(out, '}')
+	case Record:
+		r.fail("name the fields that are wanted", "a record can't be written out as a whole")
 	default:
 		out = r.appendQuoted(out, r.display(v))
 	}

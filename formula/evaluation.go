@@ -22,6 +22,7 @@ type node func(*evaluation) value
 // evaluation is the state of one call of Eval.
 type evaluation struct {
 	env   Env
+	scope Scope // in place of env, for a Program
 	memo  *Memo
 	slots []slot
 	now   value
@@ -35,6 +36,7 @@ type evaluation struct {
 
 	input   bytes.Buffer
 	decoder *jsontext.Decoder
+	passed  []Value // the arguments of a host's function
 }
 
 // slot holds a variable, free or bound by let.
@@ -54,7 +56,8 @@ func startEvaluation(env Env, slots int) *evaluation {
 
 func (r *evaluation) release() {
 	clear(r.slots)
-	*r = evaluation{slots: r.slots[:0], decoder: r.decoder}
+	clear(r.passed)
+	*r = evaluation{slots: r.slots[:0], decoder: r.decoder, passed: r.passed[:0]}
 	evaluations.Put(r)
 }
 

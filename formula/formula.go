@@ -2,6 +2,7 @@
 //
 // Expressions are exact (numbers are decimals), pure (all they see is their
 // [Env]) and bounded (an evaluation that costs too much is an error).
+// A [Program] is the same language over the values and functions of a host.
 package formula
 
 import (
@@ -44,7 +45,12 @@ type Error struct {
 	Offset int
 	// Message names the cause. Hint, which may be empty, says what to do.
 	Message, Hint string
+
+	cause error
 }
+
+// Unwrap returns the host's error, if that is the cause.
+func (e *Error) Unwrap() error { return e.cause }
 
 func (e *Error) Error() string {
 	if e.Hint == "" {

@@ -108,8 +108,10 @@ func (f function) accepts(count int) bool {
 
 func (c *compiler) call(n ast.Node, name string, arguments []ast.Node) node {
 	f, ok := functions[name]
-	if !ok {
-		raise(c.at(n), functionHint(name), "there is no function %s", shorten(name))
+	if own, hosted := c.hosted[name]; !ok && hosted {
+		f = own.adapt()
+	} else if !ok {
+		raise(c.at(n), c.functionHint(name), "there is no function %s", shorten(name))
 	}
 	if !f.accepts(len(arguments)) {
 		raise(c.at(n), "write "+name+"("+f.parameters+")", "%s has the wrong number of arguments: %d", name, len(arguments))
@@ -143,11 +145,12 @@ var otherNames = map[string]string{
 	"uniq": "unique", "distinct": "unique", "length": "len", "size": "len", "avg": "mean", "time": "date",
 }
 
-func functionHint(name string) string {
+func (c *compiler) functionHint(name string) string {
 	if ours, ok := otherNames[name]; ok {
 		return "use " + ours
 	}
-	if meant := spelling.Closest(name, maps.Keys(functions)); meant != "" {
+	names := slices.AppendSeq(slices.Sorted(maps.Keys(functions)), maps.Keys(c.hosted))
+	if meant := spelling.Closest(name, slices.Values(names)); meant != "" {
 		return "did you mean " + meant + "?"
 	}
 	var similar []string

@@ -18,6 +18,7 @@ const (
 type number struct {
 	text    string // empty for the result of a computation
 	parsed  bool
+	width   uint8 // of the host's field that it came from
 	decimal apd.Decimal
 }
 

@@ -105,6 +105,8 @@ func (r *evaluation) isIn(a, b value) value {
 		})
 	case *object:
 		return b.position(r.text("in", a)) >= 0
+	case Table:
+		return b.Has(r.export(a))
 	}
 	r.mismatch("in", "a list or an object on its right", b)
 	return nil

@@ -96,6 +96,10 @@ func (r *evaluation) follow(v value, l *link) (value, bool) {
 		return r.field(v, as[string](r, "a field's name", key))
 	case list:
 		return v.item(r.whole("an index", key)), true
+	case Table:
+		return r.accept(v.Entry(r.export(key))), true
+	case Record:
+		return r.field(v, as[string](r, "a field's name", key))
 	}
 	return nil, false
 }
@@ -109,6 +113,9 @@ func (r *evaluation) field(v value, name string) (value, bool) {
 	}
 	if o, ok := r.open(v).(*object); ok {
 		return o.get(name), true
+	}
+	if record, ok := v.(Record); ok {
+		return r.accept(record.Field(name)), true
 	}
 	return nil, false
 }

@@ -58,7 +58,9 @@ func (r *evaluation) checkedTime(t time.Time) time.Time {
 }
 
 func now(c call) value {
-	if c.now == nil {
+	if c.now == nil && c.scope != nil {
+		c.now = c.checkedTime(c.scope.Now().UTC())
+	} else if c.now == nil {
 		c.now = c.checkedTime(c.env.Now().UTC())
 	}
 	return c.now

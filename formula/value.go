@@ -6,8 +6,8 @@ import (
 	"time"
 )
 
-// value is nil, bool, string, *number, list, *object, time.Time, time.Duration
-// or *encoded. Code that looks at the type calls open first.
+// value is nil, bool, string, *number, list, *object, time.Time, time.Duration,
+// a host's Record or *encoded. Code that looks at the type calls open first.
 type value any
 
 type list []value
@@ -108,6 +108,8 @@ func kindOf(v value) string {
 		return "time"
 	case time.Duration:
 		return "duration"
+	case Record:
+		return "record"
 	}
 	return "null"
 }
@@ -126,7 +128,7 @@ func (r *evaluation) describe(v value) string {
 		return "null"
 	case string:
 		return "the text " + strconv.Quote(shorten(v))
-	case list, *object:
+	case list, *object, Record:
 		return kindWithArticle(v)
 	default:
 		return "the " + kindOf(v) + " " + shorten(r.display(v))

@@ -47,7 +47,9 @@ func (c *compiler) variable(n *ast.IdentifierNode) node {
 		s := &r.slots[index]
 		if !s.loaded {
 			s.loaded = true
-			if json, ok := r.env.Lookup(name); ok {
+			if r.scope != nil {
+				s.value = r.scope.Variable(name).v
+			} else if json, ok := r.env.Lookup(name); ok {
 				s.value = r.memo.recall(name, json)
 			}
 		}

@@ -57,8 +57,14 @@ func (b *Builder) Reset() { b.data = append(b.data[:0], b.empty...) }
 // the field is, or is in.
 func (b *Builder) Set(f *Field, value string, indexes ...int) error {
 	data, bit, err := b.locate(f, indexes)
+	if err != nil {
+		return fmt.Errorf("set %s to %q: %w", f.Path(), value, err)
+	}
+	return f.encode(data, bit, value)
+}
+
+func (f *Field) encode(data []byte, bit int, value string) (err error) {
 	switch {
-	case err != nil:
 	case f.kind == copybook.Float:
 		err = f.encodeFloat(data, value)
 	case f.kind.Numeric():

@@ -77,6 +77,18 @@ func ParseView(text string) (View, error) {
 	return view, nil
 }
 
+// AddViews adds views as ParseView reads them.
+func (o *Options) AddViews(texts ...string) error {
+	for _, text := range texts {
+		view, err := ParseView(text)
+		if err != nil {
+			return err
+		}
+		o.Views = append(o.Views, view)
+	}
+	return nil
+}
+
 // Validate reports the mistakes that show without a copybook. NewLayout and Open call it too.
 func (o Options) Validate() error {
 	switch o.Tables {

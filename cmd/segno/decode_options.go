@@ -50,14 +50,7 @@ type decodeValueFlags struct {
 
 func (f decodeCopybookFlags) options() (copybook.Options, error) {
 	opts := copybook.Options{Paths: f.CopyPath, DecimalComma: f.DecimalComma, DoubleByteN: f.NSymbol == "dbcs", Bits: map[string][]copybook.BitField{}}
-	for _, text := range f.Bits {
-		field, bits, err := copybook.ParseBits(text)
-		if err != nil {
-			return opts, err
-		}
-		opts.Bits[field] = append(opts.Bits[field], bits...)
-	}
-	return opts, nil
+	return opts, opts.AddBits(f.Bits...)
 }
 
 func (f decodeValueFlags) options(framing decodeFramingFlags) (opts mainframe.Options, err error) {
@@ -72,12 +65,8 @@ func (f decodeValueFlags) options(framing decodeFramingFlags) (opts mainframe.Op
 	if opts.NullFill, err = hex.DecodeString(strings.Join(f.NullFill, "")); err != nil {
 		return opts, fmt.Errorf("--null-fill takes bytes in hexadecimal, such as 00,FF: %w", err)
 	}
-	for _, text := range f.View {
-		view, err := mainframe.ParseView(text)
-		if err != nil {
-			return opts, err
-		}
-		opts.Views = append(opts.Views, view)
+	if err := opts.AddViews(f.View...); err != nil {
+		return opts, err
 	}
 	return opts, opts.Validate()
 }
@@ -87,10 +76,6 @@ func (f decodeFramingFlags) options() (opts dataset.Options, err error) {
 		RDW: dataset.RDW(f.RDW), RecordLength: f.Lrecl, DataSet: f.Dataset, Plain: f.Plain, SkipFirst: f.SkipFirst, SkipLast: f.SkipLast,
 		FileHeader: f.FileHeader, FileTrailer: f.FileTrailer, RecordHeader: f.RecordHeader, RecordTrailer: f.RecordTrailer,
 	}
-	if f.Recfm != "" {
-		opts.Format, err = dataset.ParseFormat(f.Recfm)
-	} else if f.RDW != "" {
-		opts.Format = dataset.V
-	}
+	err = opts.SetFormat(f.Recfm)
 	return opts, err
 }

@@ -23,6 +23,8 @@ func checkShape(node *yaml.Node, t reflect.Type, name string) error {
 		return nil
 	case kind == reflect.Struct || kind == reflect.Map:
 		return checkMapping(node, t, name)
+	case t == reflect.TypeFor[Texts]() && node.Kind == yaml.ScalarNode:
+		return nil
 	case kind == reflect.Slice:
 		return checkList(node, t, name)
 	case node.Kind != yaml.ScalarNode:

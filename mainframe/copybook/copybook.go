@@ -37,6 +37,18 @@ type Options struct {
 	Bits map[string][]BitField
 }
 
+// AddBits adds bit fields as ParseBits reads them. Bits must not be nil.
+func (o *Options) AddBits(texts ...string) error {
+	for _, text := range texts {
+		field, bits, err := ParseBits(text)
+		if err != nil {
+			return err
+		}
+		o.Bits[field] = append(o.Bits[field], bits...)
+	}
+	return nil
+}
+
 // Kind is how an item's bytes hold its value.
 type Kind uint8
 

@@ -58,6 +58,16 @@ type Options struct {
 	Plain bool
 }
 
+// SetFormat sets the format as ParseFormat reads it. Without one, a variant of descriptor words implies V.
+func (o *Options) SetFormat(text string) (err error) {
+	if text != "" {
+		o.Format, err = ParseFormat(text)
+	} else if o.RDW != "" {
+		o.Format = V
+	}
+	return err
+}
+
 // Validate reports a value that is out of range. Open calls it too.
 func (o Options) Validate() error {
 	counts := []int{o.RecordLength, o.FileHeader, o.FileTrailer, o.RecordHeader, o.RecordTrailer, o.SkipFirst, o.SkipLast}

@@ -82,7 +82,7 @@ func (e *csvEncoder) addText(text []byte) {
 	if quoted {
 		e.text = append(e.text, '"')
 	}
-	if !e.verbatim && startsFormula(text) {
+	if !e.verbatim && StartsFormula(text) {
 		e.text = append(e.text, '\'')
 		e.guarded++
 	}
@@ -110,7 +110,8 @@ func needsQuotes(text []byte) bool {
 	return false
 }
 
-func startsFormula(text []byte) bool {
+// StartsFormula reports whether a spreadsheet would run a text.
+func StartsFormula(text []byte) bool {
 	for _, c := range text {
 		if c > ' ' {
 			return strings.IndexByte("=+-@", c) >= 0
