@@ -1,5 +1,7 @@
 package flowgen
 
+import "fmt"
+
 const maxDepth = 4
 
 // chain writes steps that place exactly count tasks. If mayEnd, it sometimes ends the run.
@@ -18,10 +20,17 @@ func (p *proposal) chain(count, depth int, mayEnd bool) {
 			size = 0
 		}
 		p.step(dot, size, depth)
-		for count -= size; depth < maxDepth && p.chance(15); {
-			handler := min(count, p.IntN(3))
-			p.guard(first, handler, depth)
-			count -= handler
+		for count -= size; depth < maxDepth && p.chance(22); {
+			inner := min(count, p.IntN(3))
+			if p.chance(35) {
+				p.meanwhile(inner, depth)
+			} else {
+				p.guard(first, inner, depth)
+			}
+			count -= inner
+		}
+		if p.chance(10) {
+			p.goBack(".")
 		}
 	}
 	if ends {
@@ -49,6 +58,9 @@ func (p *proposal) step(dot string, count, depth int) {
 		p.open(dot + "next(")
 		p.chain(count, depth+1, false)
 		p.end()
+	case count > 1 && p.chance(40):
+		p.race(dot, count, depth)
+		return
 	default:
 		p.open(dot + "parallel(")
 		shares := p.split(count, 2+p.IntN(2))
@@ -64,6 +76,44 @@ func (p *proposal) step(dot string, count, depth int) {
 	p.close()
 }
 
+func (p *proposal) race(dot string, count, depth int) {
+	first, outer := p.placed, p.beside
+	p.open(dot + "race(")
+	lanes := min(count, 2+p.IntN(2))
+	for _, share := range p.split(count-lanes, lanes) {
+		p.beside = [2]int{p.placed + share + 1, first + count}
+		p.chain(share+1, depth+1, p.chance(30))
+		p.end()
+	}
+	p.beside, p.afterTask, p.raced = outer, false, true
+	p.dependencies(first)
+	if p.close(); p.chance(40) {
+		p.open(".decisionBranch("+task(first)+" = skip,", ".decisionBranch(on = `1`,")
+		p.write("else = " + p.pick("skip", "skip", `finish("LOST")`))
+		p.close()
+	}
+}
+
+func (p *proposal) meanwhile(count, depth int) {
+	after := p.afterTask
+	p.open(".meanwhile(")
+	p.afterTask = false
+	p.chain(count, depth+1, p.chance(30))
+	p.afterTask = after
+	p.close()
+}
+
+// goBack resets to a task if its outcome is C, which is rare enough for the loop to end.
+func (p *proposal) goBack(dot string) {
+	to, plain := p.near(p.placed), dot+"next(skip,"
+	if !p.hasOutcome(to) || p.kinds[to] == "subflow" { // whose outcome may never change
+		p.open(plain)
+	} else {
+		p.open(fmt.Sprintf("%sdecisionBranch(on = `%s?.outcome`, C = resetTo(%[2]s, note = `%[2]s?.n`), else = skip,", dot, task(to)), plain)
+	}
+	p.close()
+}
+
 func (p *proposal) split(count, ways int) []int {
 	shares := make([]int, ways)
 	for range count {
@@ -73,12 +123,12 @@ func (p *proposal) split(count, ways int) []int {
 }
 
 func (p *proposal) decision(dot string, count, depth int) {
-	start, read := dot+"decisionBranch(", task(p.near(p.placed))
-	ways := line{start + "on = `" + read + "?.outcome ?? \"A\"`,", start + "on = `\"B\"`,"}
-	if p.afterTask && p.chance(75) || p.chance(8) {
+	start, read := dot+"decisionBranch(", p.near(p.placed)
+	ways := line{start + "on = `" + p.field(read, "outcome") + " ?? \"A\"`,", start + "on = `\"B\"`,"}
+	if !p.raced && (p.afterTask && p.chance(75) || p.chance(8)) {
 		ways = append(line{start}, ways...)
-	} else if p.chance(20) {
-		ways = append(line{start + "on = `" + read + ".outcome`,"}, ways...)
+	} else if p.hasOutcome(read) && p.chance(20) {
+		ways = append(line{start + "on = `" + task(read) + ".outcome`,"}, ways...)
 	}
 	p.open(ways...)
 	labels := []string{"A", "B", "else"}
@@ -104,8 +154,11 @@ func (p *proposal) guard(first, count, depth int) {
 		p.timed[i] = true
 	}
 	p.open("." + kind + "(")
-	p.afterTask = false
-	p.chain(count, depth+1, true)
+	if p.afterTask = false; count == 0 && p.chance(40) {
+		p.goBack("")
+	} else {
+		p.chain(count, depth+1, true)
+	}
 	p.close()
 }
 

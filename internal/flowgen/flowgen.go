@@ -16,9 +16,18 @@ import (
 // Source returns the text of a flow named "generated" that passes [flow.Compile]. It has 3 to 25 tasks and no forms.
 //
 // It expects every output to be {"outcome": "A", "B" or "C", "n": integer}, and reads nothing of the run's input.
-// It calls the service "svc", may publish, and its queues are "q0" to "q2".
+// It calls the service "svc", may publish, and its queues are "q0" to "q2". Its subflows are those of [Children].
 func Source(rng *rand.Rand) string {
-	lines := propose(rng)
+	return settle(propose(rng, "generated", "child", 3+min(rng.IntN(20), rng.IntN(26))))
+}
+
+// Children returns the small flows "child" and "grandchild". Their outputs are like those of tasks.
+func Children(rng *rand.Rand) []string {
+	return []string{settle(propose(rng, "child", "grandchild", 2+rng.IntN(3))), settle(propose(rng, "grandchild", "", 2+rng.IntN(2)))}
+}
+
+// settle takes back what the checks refuse.
+func settle(lines []line) string {
 	for {
 		source := join(lines)
 		f, err := flow.Parse("generated.flow", []byte(source))

@@ -21,6 +21,7 @@ func TestFlowsPassAndUseEveryConstruct(t *testing.T) {
 		"customer t", "sync t", "worker t", "async t", "customer c", "parallel(", "decisionBranch(\n", "on = `t", "onFailure(", "onTimeout(",
 		"finish(", "abort(", "dependsOn = [", "compensate =", "undoes", "rerun", "role =", ".n + 1", "?.n", "errors.",
 		"configureCheckpoints", "configureResetTasks", "configureNonResettableTasks", "configureOutput", "publish =",
+		"timer t", "signal t", "subflow t", "each =", "limit =", "until =", "race(", "meanwhile(", "resetTo(",
 	}
 	for seed := range uint64(flows) {
 		source := flowgen.Source(rand.New(rand.NewPCG(seed, 0)))
@@ -31,6 +32,14 @@ func TestFlowsPassAndUseEveryConstruct(t *testing.T) {
 		plan, err := flow.Compile(f)
 		if err != nil || len(f.Tasks) < 3 || len(f.Tasks) > 25 {
 			t.Fatalf("seed %d has %d tasks: %v\n%s", seed, len(f.Tasks), err, source)
+		}
+		for _, child := range flowgen.Children(rand.New(rand.NewPCG(seed, 0))) {
+			if f, err = flow.Parse("child", []byte(child)); err == nil {
+				_, err = flow.Compile(f)
+			}
+			if err != nil {
+				t.Fatalf("a child of seed %d: %v\n%s", seed, err, child)
+			}
 		}
 		for _, word := range words {
 			uses[word] += min(1, strings.Count(source, word))

@@ -1,6 +1,7 @@
 package simulator
 
 import (
+	"cmp"
 	"context"
 	"math/rand/v2"
 	"reflect"
@@ -19,17 +20,20 @@ type rule func(r *record, t *task, e *protocol.Event)
 
 // rules is the promises that each type of event must keep.
 var rules = map[protocol.EventType][]rule{
-	protocol.EventTaskOpened:      {opensOnce, opensAfterWhatItNeeds, opensForAReason, leavesNoEffectBehind, isNotRepeatedByAReset},
+	protocol.EventTaskOpened:      {opensOnce, opensAfterWhatItNeeds, opensForAReason, leavesNoEffectBehind, isNotRepeatedByAReset, keepsToTheLimit, repeatsAsUntilSays},
 	protocol.EventTaskClaimed:     {isOpen, isHeldByOneWorker, hasRetriesLeft, isAdmitted},
 	protocol.EventTaskSent:        {isSentOnce},
 	protocol.EventAttemptFailed:   {isTheAttemptsOwnEnd},
 	protocol.EventLateResult:      {isTheAttemptsOwnEnd},
-	protocol.EventTaskDone:        {isOpen, isTheAttemptsOwnEnd, isNotHeld},
-	protocol.EventTaskFailed:      {isOpen, isTheAttemptsOwnEnd, followsFromTheFlow},
+	protocol.EventTaskDone:        {isOpen, isTheAttemptsOwnEnd, isNotHeld, firesOnTime, takesItsSignal, hasItsItemsOutputs},
+	protocol.EventTaskFailed:      {isOpenOrOutOfRounds, isTheAttemptsOwnEnd, followsFromTheFlow},
 	protocol.EventTaskTimedOut:    {isOpen, isNotEarly},
 	protocol.EventTaskCancelled:   {isOpen, isNotStoppedByAReset},
 	protocol.EventTaskCompensated: {isCompensatedOnce, waitedForItsWorker, isCompensatedInOrder},
 	protocol.EventHandlerStarted:  {followsFromTheFlow},
+	protocol.EventSignalKept:      {isNewSignal, isEarly},
+	protocol.EventChildStarted:    {isOpen, isTheOnlyChild},
+	protocol.EventRaceWon:         {isWonByAFinishedLane},
 	protocol.EventRunReset:        {isAllowed},
 	protocol.EventRunFailing:      {followsFromTheFlow},
 	protocol.EventRunCompleted:    {leavesNothingOpen, isResumed},
@@ -41,8 +45,8 @@ var rules = map[protocol.EventType][]rule{
 type audit struct {
 	*world
 	reader    *engine.Reader
-	flow      *flow.Flow
-	places    map[string]*place
+	flows     map[string]*surveyed
+	started   string           // the flow that people start
 	changed   []protocol.RunID // by commits that it has yet to read
 	changedAt time.Time
 
@@ -56,26 +60,28 @@ type audit struct {
 	drawnFrom []string // the queues of the claims in the commit that is being read
 }
 
-// newAudit deploys the flow. It returns nil if it can't.
+// newAudit deploys the flows. It returns nil if it can't.
 func newAudit(w *world) *audit {
 	ctx := context.Background()
 	core, err := engine.NewCore(ctx, w.database, engine.Config{Services: []string{service}, Broker: true}, rand.NewPCG(0, 0))
 	if !w.succeeds(err) {
 		return nil
 	}
-	if _, err := core.DeployAt(ctx, w.now, protocol.DeployRequest{Source: w.report.Flow}); !w.succeeds(err) {
-		return nil
-	}
-	model, err := flow.Parse("generated.flow", []byte(w.report.Flow))
-	if !w.succeeds(err) {
-		return nil
-	}
 	a := &audit{
-		world: w, reader: core.Reader, flow: model, places: placesOf(model),
+		world: w, reader: core.Reader, flows: map[string]*surveyed{},
 		byID: map[protocol.RunID]*record{}, byToken: map[string]*attempt{}, byKey: map[string]*work{},
 		starts: map[string]*protocol.StartRequest{}, policies: map[string]*policy{},
 	}
-	a.places[protocol.NoticeTask] = noticePlace
+	for _, source := range w.report.Flows {
+		if _, err := core.DeployAt(ctx, w.now, protocol.DeployRequest{Source: source}); !w.succeeds(err) {
+			return nil
+		}
+		model, err := flow.Parse("generated.flow", []byte(source))
+		if !w.succeeds(err) {
+			return nil
+		}
+		a.flows[model.Name], a.started = &surveyed{model, placesOf(model)}, cmp.Or(a.started, model.Name)
+	}
 	a.readPolicies()
 	return a
 }
@@ -83,7 +89,11 @@ func newAudit(w *world) *audit {
 func (a *audit) catchUp() {
 	for _, id := range a.changed {
 		if a.byID[id] == nil {
-			a.byID[id] = a.newRecord(id)
+			view, err := a.reader.View(context.Background(), id)
+			if !a.succeeds(err) {
+				return
+			}
+			a.byID[id] = a.newRecord(view)
 			a.runs = append(a.runs, a.byID[id])
 		}
 		a.changedAt = a.now
@@ -91,6 +101,7 @@ func (a *audit) catchUp() {
 	}
 	if len(a.changed) > 0 && a.report.Violation == nil {
 		a.checkLoads()
+		a.checkFamilies()
 	}
 	a.changed = a.changed[:0]
 	a.checkLimits()
@@ -127,7 +138,7 @@ func (r *record) judge(e *protocol.Event) bool {
 	}
 	for _, rule := range promises {
 		if r.report.Violation == nil {
-			rule(r, r.tasks[e.Task], e)
+			rule(r, r.task(e.Task), e)
 		}
 	}
 	if r.report.Violation == nil {
@@ -158,6 +169,10 @@ func (a *audit) live() []*record {
 	return slices.DeleteFunc(slices.Clone(a.runs), func(r *record) bool { return r.view.Status.Ended() })
 }
 
+func roots(runs []*record) []*record {
+	return slices.DeleteFunc(slices.Clone(runs), func(r *record) bool { return r.view.Parent != 0 })
+}
+
 func (a *audit) allEnded() bool {
 	return !slices.ContainsFunc(a.runs, func(r *record) bool { return !r.view.Status.Ended() || len(r.untold) > 0 })
 }
@@ -171,6 +186,7 @@ func (a *audit) conclude() {
 		r.require(r.view.Status.Ended(), "it is still %s, %v after the faults were healed: %v", r.view.Status, timeToEnd, r.waits())
 		r.require(len(r.untold) == 0, "its endings %v were never acknowledged", r.untold)
 		r.require(reflect.DeepEqual(r.history(0), r.events), "its history has changed since it was read")
+		r.checkChildrenAreUndone()
 		for _, c := range r.commands {
 			r.checkEffects(c)
 		}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/segno-flow/segno/flow"
 	"github.com/segno-flow/segno/internal/engine"
 	"github.com/segno-flow/segno/protocol"
 )
@@ -34,6 +35,7 @@ var deeds = []struct {
 	{0.05, func(w *world, r *record) *command {
 		return w.complete(r, w.anyTask(r, pick(w.Rand, "", protocol.TaskHeld)))
 	}},
+	{0.3, func(w *world, r *record) *command { return w.signal(r, w.anySignal(r)) }},
 	{0.02, func(_ *world, r *record) *command { return cancel(r) }},
 	{0.4, func(_ *world, r *record) *command { return retry(r) }},
 	{0.2, func(w *world, r *record) *command { return skip(r, w.offered(r, "skip")) }},
@@ -59,6 +61,7 @@ func (w *world) visit() {
 	r.checkDeadlines()
 	if w.isHealed() || w.chance(w.diligence) {
 		w.ask(r, w.complete(r, w.offered(r, "complete")))
+		w.ask(r, w.signal(r, w.offered(r, "signal")))
 	}
 	if r.view.Status == protocol.Stuck && w.isHealed() {
 		w.ask(r, pick(w.Rand, retry(r), skip(r, w.offered(r, "skip"))))
@@ -121,11 +124,11 @@ func (w *world) deliver(c *command, shard uint8, witness func(*engine.RunCall)) 
 }
 
 func (w *world) start() {
-	if w.isHealed() || len(w.audit.live()) >= w.liveRuns || len(w.audit.runs) >= runCount {
+	if w.isHealed() || len(roots(w.audit.live())) >= w.liveRuns || len(roots(w.audit.runs)) >= runCount {
 		return
 	}
 	req := protocol.StartRequest{
-		Flow: w.audit.flow.Name, Key: pick(w.Rand, "", fmt.Sprint("key", w.unique()), fmt.Sprint("key", w.unique()), "key"),
+		Flow: w.audit.started, Key: pick(w.Rand, "", fmt.Sprint("key", w.unique()), fmt.Sprint("key", w.unique()), "key"),
 		Input: w.output(), Priority: w.IntN(3) - 1, Wait: pick(w.Rand, 0, 0, time.Second), Notify: pick(w.Rand, "", completionQueue),
 	}
 	c := &command{what: "start " + req.Key, wait: req.Wait, call: func(actor string) (*engine.RunCall, error) { return engine.StartCall(req, actor) }}
@@ -141,7 +144,36 @@ func (w *world) complete(r *record, task string) *command {
 	return &command{
 		what: fmt.Sprintf("complete %s at revision %d", task, req.Revision), unique: true,
 		call:     func(actor string) (*engine.RunCall, error) { return engine.CompleteCall(req, actor) },
-		evidence: func(r *record) bool { return r.tasks[task].outputs[req.Revision] == string(req.Output) },
+		evidence: func(r *record) bool { return r.task(task).outputs[req.Revision] == string(req.Output) },
+	}
+}
+
+// anySignal returns a signal task or an item of one, however it stands, or "".
+func (w *world) anySignal(r *record) string {
+	for _, i := range w.Perm(len(r.flow.Tasks)) {
+		if t := &r.flow.Tasks[i]; t.Kind == flow.KindSignal && t.Each != nil {
+			return fmt.Sprintf("%s[%d]", t.Name, w.IntN(3))
+		} else if t.Kind == flow.KindSignal {
+			return t.Name
+		}
+	}
+	return ""
+}
+
+// signal sometimes sends an event that others have sent too.
+func (w *world) signal(r *record, task string) *command {
+	if task == "" {
+		return nil
+	}
+	req := protocol.SignalRequest{Run: r.id, Task: task, Output: w.output(), ID: pick(w.Rand, "common", fmt.Sprint("event", w.unique()), "")}
+	return &command{
+		what: fmt.Sprintf("signal %s with the id %q", task, req.ID), unique: req.ID != "",
+		call: func(actor string) (*engine.RunCall, error) { return engine.SignalCall(req, actor) },
+		evidence: func(r *record) bool {
+			return slices.ContainsFunc(r.events, func(e protocol.Event) bool {
+				return e.Task == task && (req.ID != "" && e.Detail == req.ID || slices.Equal(e.Output, req.Output))
+			})
+		},
 	}
 }
 
@@ -176,7 +208,7 @@ func resume(r *record) *command {
 
 func cancel(r *record) *command {
 	return &command{
-		what: "cancel", unique: true,
+		what: "cancel", unique: r.view.Parent == 0, // a parent's retry takes a cancelled child up again
 		call:     func(actor string) (*engine.RunCall, error) { return engine.CancelCall(r.id, actor), nil },
 		evidence: func(r *record) bool { return r.latest[protocol.EventRunCancelling] > 0 },
 	}

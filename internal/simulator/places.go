@@ -8,6 +8,12 @@ import (
 	"github.com/segno-flow/segno/flow"
 )
 
+// surveyed is a flow with the places of its tasks.
+type surveyed struct {
+	flow   *flow.Flow
+	places map[string]*place
+}
+
 // place is what a flow's model says of one task.
 type place struct {
 	*flow.Task
@@ -20,6 +26,16 @@ type place struct {
 	guarded bool
 	beside  bool // in a handler that may run while the chain goes on
 	needs   []need
+
+	aside bool     // in what a meanwhile runs
+	mains []string // the tasks that it runs beside, where such a step is one task
+	lanes []*lane  // of the races that it stands in
+}
+
+// lane is one step of a race.
+type lane struct {
+	race *flow.Step
+	name string
 }
 
 // need is a task that comes before another.
@@ -43,7 +59,7 @@ type survey struct {
 func placesOf(f *flow.Flow) map[string]*place {
 	s := survey{places: map[string]*place{}}
 	for i := range f.Tasks {
-		s.places[f.Tasks[i].Name] = &place{Task: &f.Tasks[i]}
+		s.places[f.Tasks[i].Name] = &place{Task: &f.Tasks[i], nonResettable: f.Tasks[i].Kind == flow.KindSignal}
 	}
 	for _, ref := range f.NonResettable {
 		s.places[ref.Name].nonResettable = true
@@ -52,6 +68,9 @@ func placesOf(f *flow.Flow) map[string]*place {
 		s.places[ref.Name].checkpoint = true
 	}
 	s.chain(f.Chain, "", nil)
+	for _, p := range s.places {
+		p.mains, p.lanes = nil, nil
+	}
 	s.chain(f.Chain, "", nil) // now that it is known which tasks are guarded, wherever a dependsOn points
 	return s.places
 }
@@ -64,25 +83,37 @@ func (s *survey) inside(region string) string {
 // chain, like the methods below it, takes what its steps need and returns what the next step does.
 func (s *survey) chain(c flow.Chain, region string, before []need) []need {
 	for len(c) > 0 {
-		end := 1
-		for end < len(c) && c[end].IsGuard() {
-			end++
-		}
-		before, c = s.guards(c[:end], region, before), c[end:]
+		first, rest := c.Split()
+		before, c = s.attached(first, region, before), rest
 	}
 	return before
 }
 
-func (s *survey) guards(c flow.Chain, region string, before []need) []need {
-	if len(c) == 1 {
+func (s *survey) attached(c flow.Chain, region string, before []need) []need {
+	switch {
+	case len(c) == 1:
 		return s.dependsOn(&c[0], region, before)
+	case c[len(c)-1].IsGuard():
+		return s.guard(c, region, before)
 	}
+	after := s.attached(c[:len(c)-1], region, before)
 	first := len(s.placed)
-	after := s.guards(c[:len(c)-1], s.inside(region), before)
+	s.chain(c[len(c)-1].Chain, s.inside(region), before)
+	for _, p := range s.placed[first:] {
+		if p.aside = true; len(c) == 2 && c[0].Kind == flow.StepTask {
+			p.mains = append(p.mains, c[0].Task)
+		}
+	}
+	return after
+}
+
+func (s *survey) guard(c flow.Chain, region string, before []need) []need {
+	first := len(s.placed)
+	after := s.attached(c[:len(c)-1], s.inside(region), before)
 	mayFailLate := false
 	for _, p := range s.placed[first:] {
 		p.guarded = true
-		mayFailLate = mayFailLate || p.Kind == flow.KindAsync || p.Rerun || p.Compensate != nil
+		mayFailLate = mayFailLate || p.Kind == flow.KindAsync || p.Rerun || p.Compensate != nil || p.Kind == flow.KindSubflow
 	}
 	first = len(s.placed)
 	after = union(after, s.chain(c[len(c)-1].Chain, s.inside(region), before))
@@ -118,6 +149,15 @@ func (s *survey) step(step *flow.Step, region string, before []need) []need {
 	case flow.StepParallel:
 		for _, c := range step.Parallel {
 			after = union(after, s.chain(c, region, before))
+		}
+	case flow.StepRace:
+		for _, c := range step.Parallel {
+			first := len(s.placed)
+			after = union(after, s.chain(c, s.inside(region), before))
+			l := &lane{step, s.placed[first].Name}
+			for _, p := range s.placed[first:] {
+				p.lanes = append(p.lanes, l)
+			}
 		}
 	case flow.StepDecision:
 		for _, branch := range step.Branches {

@@ -1,21 +1,23 @@
 package simulator
 
 import (
+	"math"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/segno-flow/segno/flow"
 	"github.com/segno-flow/segno/protocol"
 )
 
 // record is what an outsider can tell of a run. Its ints that end in "At" are sequence numbers of events.
 type record struct {
 	*audit
+	*surveyed
 	id       protocol.RunID
 	events   []protocol.Event
 	view     *protocol.Run
 	tasks    map[string]*task
+	ordered  []*task // the declared tasks, then the items
 	commands []*command
 	latest   map[protocol.EventType]int
 	byActor  map[string]int // events
@@ -23,6 +25,8 @@ type record struct {
 	movedAt int                  // by the latest event that is not a notice's
 	untold  []protocol.RunStatus // endings that its completion queue has yet to acknowledge
 
+	cutAt    int  // by the latest task that a meanwhile gave up
+	stopped  bool // by its parent's finish, which compensates nothing
 	relapsed bool // a step has failed after a resume or retry, and may have lost an output that it had
 
 	compensation compensation // the latest
@@ -32,6 +36,7 @@ type record struct {
 // task is a task of a run, as its latest execution left it. A reset shows only in the resetAt of its target.
 type task struct {
 	*place
+	name     string // with its index, for an item
 	status   protocol.TaskStatus
 	opened   protocol.Event
 	openings int
@@ -41,6 +46,21 @@ type task struct {
 	resetAt  int
 	work     *work
 	attempt  *attempt // nil until the execution is claimed
+	results  []result
+
+	owner    *task           // of an item
+	element  string          // that an item is for
+	elements []protocol.JSON // of a task with each
+	rounds   int             // of until, in a row
+	children []*adoption
+	early    []protocol.Event // signals that are kept
+	signals  map[string]bool  // by id
+}
+
+// result is an output of a task.
+type result struct {
+	at     int
+	output string
 }
 
 // work is all that is done under one idempotency key.
@@ -52,6 +72,7 @@ type work struct {
 	settledAt int
 
 	done, compensated, waived bool
+	obsolete                  bool // the item that it was for has left the list
 }
 
 // attempt is one claim.
@@ -77,17 +98,51 @@ type compensation struct {
 	of       *work  // known once it is done
 }
 
-func (a *audit) newRecord(id protocol.RunID) *record {
-	r := &record{audit: a, id: id, tasks: map[string]*task{}, latest: map[protocol.EventType]int{}, byActor: map[string]int{}}
-	for name, p := range a.places {
-		r.tasks[name] = &task{place: p, status: protocol.TaskPending, outputs: map[int]string{}}
+func (a *audit) newRecord(view *protocol.Run) *record {
+	r := &record{
+		audit: a, surveyed: a.flows[view.Flow], id: view.ID, view: view,
+		tasks: map[string]*task{protocol.NoticeTask: newTask(protocol.NoticeTask, noticePlace)}, latest: map[protocol.EventType]int{}, byActor: map[string]int{},
+	}
+	for _, declared := range r.flow.Tasks {
+		r.add(newTask(declared.Name, r.places[declared.Name]))
 	}
 	return r
 }
 
+func newTask(name string, p *place) *task {
+	return &task{place: p, name: name, status: protocol.TaskPending, outputs: map[int]string{}, signals: map[string]bool{}}
+}
+
+func (r *record) add(t *task) { r.tasks[t.name], r.ordered = t, append(r.ordered, t) }
+
+// task finds a task, or an item, which may be new. It returns nil for any other name.
+func (r *record) task(name string) *task {
+	if owner, index := protocol.SplitTask(name); index >= 0 && r.tasks[name] == nil {
+		item := newTask(name, r.places[owner])
+		item.owner = r.tasks[owner]
+		r.add(item)
+	}
+	return r.tasks[name]
+}
+
 func (t *task) isOpen() bool { return t.status == protocol.TaskOpen }
 
-func (t *task) isSystem() bool { return t.Kind != flow.KindCustomer }
+// isList reports whether a task has each, and so stands for its items.
+func (t *task) isList() bool { return t.Each != nil && t.owner == nil }
+
+func (t *task) isQueued() bool { return t.Kind.Queued() && !t.isList() }
+
+// outputBefore returns a task's latest output before an event.
+func (t *task) outputBefore(seq int) string {
+	for _, result := range slices.Backward(t.results) {
+		if result.at < seq {
+			return result.output
+		}
+	}
+	return ""
+}
+
+func (t *task) output() string { return t.outputBefore(math.MaxInt) }
 
 func (w *work) mayHaveEffect() bool {
 	return w.done || slices.ContainsFunc(w.attempts, func(a *attempt) bool { return !a.final })
@@ -100,7 +155,7 @@ func (r *record) previous() protocol.EventType { return r.events[len(r.events)-1
 // keepsKey reports whether an opening goes on with the work before it, whose outcome is unknown.
 func (r *record) keepsKey(t *task, e *protocol.Event) bool {
 	switch w := t.work; {
-	case w == nil || w.done || w.compensated || w.isRefused() || t.place == noticePlace:
+	case w == nil || w.done || w.compensated || w.obsolete || w.isRefused() || t.place == noticePlace:
 		return false
 	case e.Reason == protocol.ReasonCompensate:
 		return r.previous() == protocol.EventRunRetried
@@ -120,7 +175,7 @@ func endsAttempt(e *protocol.Event) bool {
 }
 
 func (r *record) apply(e *protocol.Event) {
-	if t := r.tasks[e.Task]; t != nil {
+	if t := r.task(e.Task); t != nil {
 		if endsAttempt(e) {
 			t.endAttempt(e)
 		}
@@ -128,6 +183,9 @@ func (r *record) apply(e *protocol.Event) {
 	}
 	r.events = append(r.events, *e)
 	r.followEndings(e)
+	if e.Type == protocol.EventRunCancelling || e.Type == protocol.EventRunRetried && e.Actor == "" {
+		r.stopped = strings.Contains(e.Detail, "given it up")
+	}
 	if e.Task != protocol.NoticeTask {
 		r.latest[e.Type], r.movedAt = e.Seq, e.Seq
 	}
@@ -135,6 +193,9 @@ func (r *record) apply(e *protocol.Event) {
 }
 
 func (r *record) applyTo(t *task, e *protocol.Event) {
+	if output := t.followSignals(e); output != nil {
+		t.results = append(t.results, result{e.Seq, string(output)})
+	}
 	switch e.Type {
 	case protocol.EventTaskOpened:
 		r.open(t, e)
@@ -151,12 +212,21 @@ func (r *record) applyTo(t *task, e *protocol.Event) {
 	case protocol.EventTaskTimedOut:
 		t.settle(protocol.TaskTimedOut, e)
 	case protocol.EventTaskCancelled:
-		t.settle(protocol.TaskCancelled, e)
+		if t.settle(protocol.TaskCancelled, e); t.aside {
+			r.cutAt = e.Seq
+		}
+	case protocol.EventChildStarted:
+		t.children = append(t.children, &adoption{id: e.Child})
 	case protocol.EventTaskKept:
 		t.passedAt, t.work.waived = e.Seq, false
+		for _, item := range r.itemsOf(t) {
+			item.work.waived = false
+		}
 	case protocol.EventTaskCompensated:
 		t.status, t.work.compensated = protocol.TaskCompensated, true
-		r.compensation.of = t.work
+		if r.isByItsCompensator(t) {
+			r.compensation.of = t.work
+		}
 	case protocol.EventTaskSkipped:
 		if spared := r.spared(t, e); spared != nil {
 			spared.work.waived = true
@@ -178,6 +248,8 @@ func (r *record) open(t *task, e *protocol.Event) {
 	if e.Reason == protocol.ReasonCompensate && r.previous() != protocol.EventRunRetried {
 		r.undone, r.compensation = r.compensation, compensation{openedAt: e.Seq}
 	}
+	r.followRepetition(t, e)
+	t.followChildren(e)
 	t.status, t.opened, t.attempt, t.failures, t.work.waived = protocol.TaskOpen, *e, nil, 0, false
 	t.openings++
 }

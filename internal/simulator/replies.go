@@ -13,7 +13,7 @@ func (j *job) getsAReply() bool { return j.Publish != "" || j.Call != nil && j.C
 func (w *worker) handOff(j *job, sending time.Duration) *protocol.Result {
 	delay := sending + w.upTo(pick(w.Rand, time.Second/10, time.Second, 3*time.Second))
 	switch {
-	case w.audit.places[j.Task].Timeout > 0 && w.fault("a lost reply", w.badWorker):
+	case w.audit.byToken[j.Token].task.Timeout > 0 && w.fault("a lost reply", w.badWorker):
 		return &protocol.Result{Token: j.Token, Sent: true}
 	case w.fault("a late reply", w.badWorker):
 		delay += w.lease + w.upTo(maxDelay)

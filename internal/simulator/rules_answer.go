@@ -31,7 +31,7 @@ func (a *audit) commandAnswered(r *record, c *command, call *engine.RunCall) {
 	switch {
 	case err == nil:
 		r.require(c.evidence == nil || c.evidence(r), "%s by %s is acknowledged, but is not in the history", c.what, c.actor)
-		r.require(view == nil || view.Status != protocol.Completed || r.view.Status == protocol.Completed, "an answer shows an end that is not stored")
+		r.require(view == nil || view.Status != protocol.Completed || r.latest[protocol.EventRunCompleted] > 0, "an answer shows an end that is not stored")
 	case errors.Is(err, protocol.Conflict), errors.Is(err, engine.ErrNotOwner):
 		c.refused++
 	default:
@@ -125,7 +125,7 @@ func (a *attempt) checkPromise(lapsed time.Time) {
 }
 
 func (r *record) checkClaim(req *protocol.WorkRequest, claim *protocol.Claim) {
-	t := r.tasks[claim.Task]
+	t := r.task(claim.Task)
 	a := t.attempt
 	if !r.require(a != nil && a.isHeld() && a.claimed.Actor == req.Worker && a.claimed.Attempt == claim.Attempt,
 		"%s gets %s, but the history has no such claim", req.Worker, t.Name) {

@@ -2,6 +2,7 @@ package simulator
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/segno-flow/segno/flow"
 	"github.com/segno-flow/segno/protocol"
@@ -32,7 +33,7 @@ func hasRetriesLeft(r *record, t *task, _ *protocol.Event) {
 // isTheAttemptsOwnEnd keeps the result of an older attempt, or of an older execution, from being taken.
 func isTheAttemptsOwnEnd(r *record, t *task, e *protocol.Event) {
 	if !endsAttempt(e) {
-		r.require(!t.isSystem() || e.Type == protocol.EventTaskFailed, "%s for %s names no attempt", e.Type, t.Name)
+		r.require(!t.isQueued() || e.Type == protocol.EventTaskFailed, "%s for %s names no attempt", e.Type, t.Name)
 		return
 	}
 	a := t.attempt
@@ -67,12 +68,13 @@ func isNotEarly(r *record, t *task, e *protocol.Event) {
 // expression can fail, and no run can deadlock.
 func followsFromTheFlow(r *record, _ *task, e *protocol.Event) {
 	if e.Error != nil {
-		r.require(e.Error.Code != "DEADLOCK" && (e.Error.Code != protocol.CodeExpression || r.relapsed), "a flow that passed the checks fails with %v", e.Error)
+		excused := r.relapsed || strings.Contains(e.Error.Message, "child run") // the child's own history is judged
+		r.require(e.Error.Code != "DEADLOCK" && (e.Error.Code != protocol.CodeExpression || excused), "a flow that passed the checks fails with %v", e.Error)
 	}
 }
 
 func leavesNothingOpen(r *record, _ *task, _ *protocol.Event) {
-	for _, declared := range r.flow.Tasks {
-		r.require(!r.tasks[declared.Name].isOpen(), "it ends while %s is open", declared.Name)
+	for _, t := range r.ordered {
+		r.require(!t.isOpen(), "it ends while %s is open", t.name)
 	}
 }

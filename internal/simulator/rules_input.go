@@ -18,6 +18,10 @@ func (r *record) checkInput(t *task, claim *protocol.Claim) {
 		r.require(string(claim.Input) == orNull(string(t.opened.Input)), "%s gets %s, but opened with %s", t.Name, claim.Input, t.opened.Input)
 		return
 	}
+	if t.owner != nil {
+		r.require(string(claim.Input) == t.element, "%s gets %s, but is for %s", t.name, claim.Input, t.element)
+		return
+	}
 	var parts map[string]protocol.JSON
 	if !r.succeeds(json.Unmarshal(claim.Input, &parts)) {
 		return
@@ -31,20 +35,10 @@ func (r *record) checkInput(t *task, claim *protocol.Claim) {
 	for name, value := range parts {
 		want := string(r.view.Input)
 		if name != "input" {
-			want = r.outputBefore(name, t.opened.Seq)
+			want = orNull(r.tasks[name].outputBefore(t.opened.Seq))
 		}
 		r.require(string(value) == want, "%s gets %s as %s, which was %s", t.Name, value, name, want)
 	}
-}
-
-// outputBefore returns a task's latest output before an event, which may have come with a reset.
-func (r *record) outputBefore(task string, seq int) string {
-	for i := seq - 1; i >= 0; i-- {
-		if e := &r.events[i]; e.Task == task && len(e.Output) > 0 {
-			return string(e.Output)
-		}
-	}
-	return ""
 }
 
 func orNull(payload string) string { return cmp.Or(payload, "null") }

@@ -9,7 +9,7 @@ import (
 
 // checkLoads compares the tallies with a count of the runs themselves.
 func (a *audit) checkLoads() {
-	loads, err := a.reader.FlowLoads(context.Background(), a.flow.Name)
+	loads, err := a.reader.FlowLoads(context.Background(), a.started)
 	if !a.succeeds(err) {
 		return
 	}
@@ -22,14 +22,14 @@ func (a *audit) checkLoads() {
 		}
 	}
 	maps.DeleteFunc(tallied, func(_ string, n int) bool { return n == 0 })
-	for _, r := range a.runs {
+	for _, r := range roots(a.runs) {
 		if r.view == nil || r.view.Status.Ended() {
 			continue
 		}
 		if counted[underWay]++; r.view.Status == protocol.Stuck {
 			counted[stuck]++
 		}
-		for _, declared := range a.flow.Tasks {
+		for _, declared := range r.flow.Tasks {
 			if status := r.view.Tasks[declared.Name].Status; status == protocol.TaskOpen || status == protocol.TaskHeld {
 				counted[declared.Name]++
 			}

@@ -30,7 +30,7 @@ var endings = map[protocol.EventType]protocol.RunStatus{
 
 // followEndings keeps the list of the endings that are still to be told.
 func (r *record) followEndings(e *protocol.Event) {
-	if status, ends := endings[e.Type]; ends && r.starts[r.events[0].Actor].Notify != "" {
+	if status, ends := endings[e.Type]; ends && r.view.Parent == 0 && r.starts[r.events[0].Actor].Notify != "" {
 		if r.untold = append(r.untold, status); len(r.untold) > 1 {
 			r.report.Tally["an ending behind another"]++
 		}

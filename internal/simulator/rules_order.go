@@ -2,19 +2,21 @@ package simulator
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/segno-flow/segno/flow"
 	"github.com/segno-flow/segno/protocol"
 )
 
-func opensAfterWhatItNeeds(r *record, t *task, _ *protocol.Event) {
+func opensAfterWhatItNeeds(r *record, t *task, e *protocol.Event) {
+	carriesOn := t.owner != nil || e.Reason == protocol.ReasonRepeat
 	for _, n := range t.needs {
 		switch before := r.tasks[n.task]; {
 		case t.isCertain(before.place):
 			r.require(r.isMet(n), "%s opens, but needs %s, which is %s or was reset", t.Name, n.task, before.status)
 		case n.completion && !before.beside:
 			r.require(!before.isOpen(), "%s opens, but needs %s, which is open", t.Name, n.task)
-			r.require(!n.direct || t.beside || !r.hasFailedForGood(before), "%s opens, but depends on %s, which failed", t.Name, n.task)
+			r.require(!n.direct || t.beside || carriesOn || !r.hasFailedForGood(before), "%s opens, but depends on %s, which failed", t.Name, n.task)
 		}
 	}
 }
@@ -22,7 +24,7 @@ func opensAfterWhatItNeeds(r *record, t *task, _ *protocol.Event) {
 func (r *record) isMet(n need) bool {
 	t := r.tasks[n.task]
 	if n.completion {
-		return t.status == protocol.TaskDone && t.passedAt > r.undoneByResetAt(t)
+		return t.status == protocol.TaskDone && !t.mustRepeat() && t.passedAt > r.undoneByResetAt(t)
 	}
 	return t.opened.Seq > r.undoneByResetAt(t) || t.nonResettable && t.openings > 0
 }
@@ -45,7 +47,7 @@ func (r *record) hasFailedForGood(t *task) bool {
 }
 
 func isNotHeld(r *record, t *task, _ *protocol.Event) {
-	if t.isSystem() || t.Role != "" || t.nonResettable {
+	if t.Kind != flow.KindCustomer || t.isList() || t.Role != "" || t.nonResettable {
 		return
 	}
 	for _, n := range t.needs {
@@ -62,7 +64,7 @@ func opensForAReason(r *record, t *task, e *protocol.Event) {
 		protocol.ReasonResume: protocol.EventRunResumed, protocol.ReasonReset: protocol.EventRunReset, protocol.ReasonRetry: protocol.EventRunRetried,
 	}[e.Reason]
 	r.require(!needsOne || r.latest[cause] > t.opened.Seq, "%s opens again for a %s, but there was none", t.Name, e.Reason)
-	if e.Reason == protocol.ReasonResume {
+	if e.Reason == protocol.ReasonResume && t.owner == nil {
 		r.require(t.Rerun && t.status == protocol.TaskDone, "a resume opens %s, which is %s, and rerun is %v", t.Name, t.status, t.Rerun)
 		r.require(!r.isBehindACheckpoint(t), "a resume opens %s, which a checkpoint had passed", t.Name)
 	}
@@ -70,7 +72,7 @@ func opensForAReason(r *record, t *task, e *protocol.Event) {
 
 func (r *record) isBehindACheckpoint(t *task) bool {
 	for _, c := range r.tasks {
-		crossed := c.checkpoint && !c.guarded && c.status == protocol.TaskDone &&
+		crossed := c.checkpoint && !c.guarded && c.owner == nil && c.lanes == nil && !c.aside && c.Until == nil && c.status == protocol.TaskDone &&
 			c.passedAt < r.latest[protocol.EventRunResumed] && t.passedAt < c.passedAt && c.passedAt > r.latest[protocol.EventRunReset]
 		if crossed && (c == t || !t.beside && c.comesAfter(t)) {
 			return true
@@ -91,11 +93,17 @@ func isResumed(r *record, _ *task, e *protocol.Event) {
 	}
 	for _, declared := range r.flow.Tasks {
 		t := r.tasks[declared.Name]
-		r.require(!t.Rerun || t.passedAt == 0 || t.passedAt > resumedAt, "%s was done, and a resume did not run it again", t.Name)
+		r.require(!t.Rerun || t.aside || t.passedAt == 0 || t.passedAt > resumedAt, "%s was done, and a resume did not run it again", t.Name)
 	}
 }
 
 func isAllowed(r *record, t *task, e *protocol.Event) {
+	if e.Actor == "" {
+		r.report.Tally["a resetTo"]++
+		r.require(strings.Contains(r.flow.Source, "resetTo("+t.Name+","), "the flow goes back to %s, but has no such step", t.Name)
+		r.require(strings.Contains(t.output(), `"n":`+string(e.Note)+"}"), "the note %s is not from %s", e.Note, t.output())
+		return
+	}
 	revives := e.Forced && t.status == protocol.TaskCompensated && r.latest[protocol.EventRunRetried] == e.Seq-1
 	r.require(t.status == protocol.TaskDone || revives, "a reset goes back to %s, which is %s", t.Name, t.status)
 	allows := func(rule flow.ResetRule) bool {
@@ -106,7 +114,7 @@ func isAllowed(r *record, t *task, e *protocol.Event) {
 }
 
 func isNotRepeatedByAReset(r *record, t *task, _ *protocol.Event) {
-	if w := t.work; t.nonResettable && w != nil && w.done && !w.compensated {
+	if w := t.work; t.nonResettable && t.owner == nil && w != nil && w.done && !w.compensated && !t.mustRepeat() {
 		resumed := t.Rerun && r.latest[protocol.EventRunResumed] > w.settledAt
 		r.require(resumed || t.resetAt > w.settledAt, "%s is non-resettable and done, but opens again", t.Name)
 	}
@@ -118,14 +126,14 @@ func isNotStoppedByAReset(r *record, t *task, _ *protocol.Event) {
 	for r.events[i].Type == protocol.EventTaskCancelled {
 		i--
 	}
-	if reset := r.events[i]; reset.Type == protocol.EventRunReset {
+	if reset := r.events[i]; reset.Type == protocol.EventRunReset && !t.aside {
 		r.require(!t.nonResettable, "a reset cancels %s, which is non-resettable", t.Name)
 		r.require(!r.tasks[reset.Task].comesAfter(t) || r.mayHaveReadAhead(t, reset.Task), "a reset to %s cancels %s, which came before", reset.Task, t.Name)
 	}
 }
 
 // mayHaveReadAhead reports whether the run may have read outputs against the order of the chain, which takes a
-// task that runs again or one that the chain doesn't wait for.
+// task that runs again or repeats, or one that the chain doesn't wait for.
 func (r *record) mayHaveReadAhead(t *task, target string) bool {
-	return t.beside || r.tasks[target].beside || max(r.latest[protocol.EventRunResumed], r.latest[protocol.EventRunRetried]) > 0
+	return t.beside || t.Until != nil || t.Each != nil || r.tasks[target].beside || max(r.latest[protocol.EventRunResumed], r.latest[protocol.EventRunRetried]) > 0
 }

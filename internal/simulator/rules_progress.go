@@ -25,10 +25,11 @@ func (r *record) checkDeadlines() {
 	if !r.owners[r.id.Shard()].hasMinded(r, r.now.Add(-slack)) {
 		return
 	}
-	for _, declared := range r.flow.Tasks {
-		t := r.tasks[declared.Name]
-		overdue := r.now.Sub(t.opened.Time) - t.Timeout
-		r.require(!t.isOpen() || t.Timeout == 0 || overdue < slack, "%s is open %v past its deadline", t.Name, overdue)
+	for _, t := range r.ordered {
+		if t.isOpen() && !t.isList() && (t.Timeout > 0 || t.Kind == flow.KindTimer) {
+			overdue := r.now.Sub(t.due())
+			r.require(overdue < slack, "%s is open %v past its time", t.name, overdue)
+		}
 	}
 }
 
@@ -43,8 +44,8 @@ func (a *audit) checkQueuesAreEmpty(n *node, queues []string, sent time.Time) {
 			r.require(!due, "%s has no task for a worker, though %s is due", n.name, t.Name)
 		}
 		check(r.tasks[protocol.NoticeTask])
-		for i := 0; i < len(r.flow.Tasks) && !r.view.Status.Ended(); i++ {
-			check(r.tasks[r.flow.Tasks[i].Name])
+		for i := 0; i < len(r.ordered) && !r.view.Status.Ended(); i++ {
+			check(r.ordered[i])
 		}
 	}
 }
@@ -63,7 +64,7 @@ func (t *task) queue() string {
 // wasQueued reports whether a task has surely been waiting for a worker since the given time.
 func (r *record) wasQueued(t *task, since time.Time) bool {
 	switch {
-	case !t.isOpen() || !t.isSystem():
+	case !t.isOpen() || !t.isQueued():
 		return false
 	case t.attempt == nil:
 		return t.opened.Time.Before(since)

@@ -1,10 +1,13 @@
 package simulator
 
-import "github.com/segno-flow/segno/protocol"
+import (
+	"github.com/segno-flow/segno/flow"
+	"github.com/segno-flow/segno/protocol"
+)
 
 // hasEffectToUndo reports whether a task may have done something that its compensation has not dealt with.
 func (t *task) hasEffectToUndo() bool {
-	return t.Compensate != nil && t.work != nil && t.work.mayHaveEffect() && !t.work.compensated && !t.work.waived
+	return t.Compensate != nil && !t.isList() && t.work != nil && t.work.mayHaveEffect() && !t.work.compensated && !t.work.waived
 }
 
 // leavesNoEffectBehind is what rules out a double charge.
@@ -13,15 +16,24 @@ func leavesNoEffectBehind(r *record, t *task, e *protocol.Event) {
 }
 
 func leavesNoEffect(r *record, _ *task, _ *protocol.Event) {
-	for _, declared := range r.flow.Tasks {
-		r.require(!r.tasks[declared.Name].hasEffectToUndo(), "it ends, but %s may have taken effect and was not compensated", declared.Name)
+	for _, t := range r.ordered {
+		r.require(r.stopped || !t.hasEffectToUndo(), "it ends, but %s may have taken effect and was not compensated", t.name)
 	}
 }
 
+// isByItsCompensator is false for a task that counts as compensated because its items or its children are.
+func (r *record) isByItsCompensator(t *task) bool {
+	before := r.events[len(r.events)-1]
+	return t.Compensate != nil && !t.isList() && before.Type == protocol.EventTaskDone && before.Task == t.Compensate.Name
+}
+
 func isCompensatedOnce(r *record, t *task, _ *protocol.Event) {
-	w, before := t.work, r.events[len(r.events)-1]
-	if !r.require(t.Compensate != nil && before.Type == protocol.EventTaskDone && before.Task == t.Compensate.Name,
-		"%s counts as compensated, but its compensating task was not just done", t.Name) ||
+	w := t.work
+	if t.isList() || t.Kind == flow.KindSubflow && !r.isByItsCompensator(t) {
+		r.require(r.undoingAt() > 0 && !t.isOpen(), "%s is compensated, but nothing has called for that", t.name)
+		return
+	}
+	if !r.require(r.isByItsCompensator(t), "%s counts as compensated, but its compensating task was not just done", t.Name) ||
 		!r.require(w != nil && w.mayHaveEffect() && !w.compensated, "%s is compensated, but has no effect to undo", t.Name) {
 		return
 	}
@@ -31,6 +43,9 @@ func isCompensatedOnce(r *record, t *task, _ *protocol.Event) {
 }
 
 func waitedForItsWorker(r *record, t *task, _ *protocol.Event) {
+	if !r.isByItsCompensator(t) {
+		return
+	}
 	r.require(t.work.settledAt < r.compensation.openedAt && !t.isOpen(), "the compensation of %s began before it had settled", t.Name)
 	for _, a := range t.work.attempts {
 		r.require(a.endedAt > 0 || a.sent, "%s is compensated while a worker holds it", t.Name)
@@ -39,7 +54,7 @@ func waitedForItsWorker(r *record, t *task, _ *protocol.Event) {
 
 // undoingAt returns the latest event that can have added to what is to be undone.
 func (r *record) undoingAt() int {
-	return max(r.latest[protocol.EventRunReset], r.latest[protocol.EventHandlerStarted], r.endingAt())
+	return max(r.latest[protocol.EventRunReset], r.latest[protocol.EventHandlerStarted], r.latest[protocol.EventRaceWon], r.cutAt, r.endingAt())
 }
 
 func (r *record) endingAt() int {
@@ -48,8 +63,8 @@ func (r *record) endingAt() int {
 
 func isCompensatedInOrder(r *record, t *task, _ *protocol.Event) {
 	// A non-resettable task whose way is not taken again joins the undoing without an event to say so.
-	joinsUnseen := t.nonResettable && r.undoingAt() != r.endingAt()
-	if before := r.undone; before.of != nil && before.openedAt > r.undoingAt() && !joinsUnseen {
+	joinsUnseen := (t.nonResettable || t.aside) && r.undoingAt() != r.endingAt()
+	if before := r.undone; r.isByItsCompensator(t) && before.of != nil && before.openedAt > r.undoingAt() && !joinsUnseen {
 		r.require(t.work.settledAt < before.of.settledAt, "%s is compensated after a task that had settled before it", t.Name)
 	}
 }

@@ -7,8 +7,13 @@ func (r *record) checkView() {
 	endedAt := max(r.latest[protocol.EventRunCompleted], r.latest[protocol.EventRunFailed], r.latest[protocol.EventRunCancelled])
 	ended := endedAt == r.movedAt
 	r.require(r.view.Status.Ended() == ended, "it shows as %s after the event %s", r.view.Status, r.previous())
-	for _, declared := range r.flow.Tasks {
-		t, shown := r.tasks[declared.Name], r.view.Tasks[declared.Name]
+	r.checkLanes()
+	for _, t := range r.ordered {
+		shown, isShown := r.view.Tasks[t.name]
+		if !isShown {
+			r.require(t.owner != nil && !t.isOpen(), "%s is not shown", t.name)
+			continue
+		}
 		open := shown.Status == protocol.TaskOpen || shown.Status == protocol.TaskHeld
 		r.require(open == t.isOpen(), "%s shows as %s, and by the history is %s", t.Name, shown.Status, t.status)
 		r.require(shown.Revision == max(t.openings-1, 0), "%s shows revision %d after %d openings", t.Name, shown.Revision, t.openings)

@@ -17,6 +17,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/segno-flow/segno/internal/flowgen"
 	"github.com/segno-flow/segno/internal/minheap"
 	"github.com/segno-flow/segno/internal/simulator/memstore"
 )
@@ -30,14 +31,14 @@ const (
 type Report struct {
 	Seed      uint64
 	Settings  string
-	Flow      string
+	Flows     []string       // the one that is started, then those of its subflows
 	Trace     []string       // if it was asked for
 	Tally     map[string]int // how often each kind of fault and event occurred
 	Violation error          // the first broken promise, or nil
 }
 
 func (r *Report) String() string {
-	return fmt.Sprintf("%s\n\n%s\nseed %d: %s\n%v", strings.Join(r.Trace, "\n"), r.Flow, r.Seed, r.Settings, r.Violation)
+	return fmt.Sprintf("%s\n\n%s\nseed %d: %s\n%v", strings.Join(r.Trace, "\n"), strings.Join(r.Flows, "\n"), r.Seed, r.Settings, r.Violation)
 }
 
 // Run plays one seed.
@@ -45,7 +46,7 @@ func Run(seed uint64, trace bool) *Report {
 	random := rand.New(rand.NewPCG(seed, 0))
 	w := &world{
 		Rand: random, tracing: trace, now: beginning, database: memstore.New(),
-		report: &Report{Seed: seed, Flow: drawFlow(random), Tally: map[string]int{}},
+		report: &Report{Seed: seed, Flows: append([]string{drawFlow(random)}, flowgen.Children(random)...), Tally: map[string]int{}},
 	}
 	w.settings = drawSettings(random)
 	w.report.Settings = fmt.Sprintf("%+v", w.settings)
@@ -119,7 +120,7 @@ func (w *world) playUntil(over func() bool) {
 
 // isOver reports whether the turmoil has nothing left to act on.
 func (w *world) isOver() bool {
-	return len(w.audit.runs) >= runCount && w.audit.allEnded() && w.now.Sub(w.audit.changedAt) > 5*time.Second
+	return len(roots(w.audit.runs)) >= runCount && w.audit.allEnded() && w.now.Sub(w.audit.changedAt) > 5*time.Second
 }
 
 func (w *world) heal() {

@@ -174,7 +174,7 @@ func (w *worker) begin(j *job) {
 
 func (w *worker) resultOf(j *job) *protocol.Result {
 	result, finalError := &protocol.Result{Token: j.Token}, w.finalError
-	if w.audit.places[j.Task].guarded || j.Reason == protocol.ReasonCompensate { // the run lives on, to more purpose
+	if w.audit.byToken[j.Token].task.guarded || j.Reason == protocol.ReasonCompensate { // the run lives on, to more purpose
 		finalError *= 3
 	}
 	switch {
