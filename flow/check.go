@@ -51,6 +51,7 @@ func check(r *report) *Plan {
 	if c.checkReferences(); c.shapeless {
 		return nil
 	}
+	c.checkPage()
 	c.checkStoredSize()
 	return c.checkPlan()
 }

@@ -31,6 +31,7 @@ func (c *checker) checkTasks() {
 		c.checkRepetition(t)
 	}
 	for i := range tasks {
+		c.checkPeople(&tasks[i])
 		if t := &tasks[i]; t.Compensate != nil && c.known(*t.Compensate) {
 			c.checkCompensation(t, c.tasks[t.Compensate.Name])
 		}

@@ -20,6 +20,7 @@ func (f *Flow) MarshalJSON() ([]byte, error) {
 		NonResettable: names(f.NonResettable),
 		Output:        f.Output.canonical(),
 		Labels:        labelsToJSON(f.Labels),
+		Page:          f.Page,
 	}, json.Deterministic(true))
 }
 
@@ -32,6 +33,7 @@ type flowJSON struct {
 	NonResettable []string           `json:"nonResettable,omitzero"`
 	Output        *string            `json:"output,omitzero"`
 	Labels        map[string]*string `json:"labels,omitempty"`
+	Page          *Page              `json:"page,omitzero"`
 }
 
 type resetJSON struct {
@@ -62,6 +64,7 @@ type taskJSON struct {
 	Limit          int          `json:"limit,omitzero"`
 	Until          *string      `json:"until,omitzero"`
 	Max            int          `json:"max,omitzero"`
+	peopleJSON
 }
 
 type fieldJSON struct {
@@ -109,6 +112,7 @@ func taskToJSON(t *Task) taskJSON {
 		After: durationToJSON(t.After), At: t.At.canonical(), Flow: t.Flow,
 		Each: t.Each.canonical(), Limit: t.Limit, Until: t.Until.canonical(), Max: t.Max,
 	}
+	out.peopleJSON = peopleToJSON(t)
 	if t.Call != nil {
 		out.Call = t.Call.String()
 	}

@@ -14,6 +14,7 @@ type Flow struct {
 	NonResettable []Ref
 	Output        *Expression // nil: the output of the last step
 	Labels        []Label
+	Page          *Page // nil: the defaults
 
 	Pos    Pos
 	File   string // for messages
@@ -76,6 +77,12 @@ type Task struct {
 	Call  *Call  // sync and async
 	Form  *Form  // customer and signal; nil accepts any output
 	Role  string // customer: a member of staff with this role does it
+
+	Ask   *Form  // customer: what pages ask in place of a form, while any answer goes
+	Help  string // customer
+	NotBy []Ref  // staff: whoever did one of these tasks can't do this one
+
+	Progress string // what the customer's page says while it is open
 
 	Publish string // async: the subject of a message to the broker
 

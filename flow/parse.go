@@ -33,7 +33,7 @@ type textReader struct {
 	parser parser
 }
 
-var configurations = []string{"configureCheckpoints", "configureResetTasks", "configureNonResettableTasks", "configureOutput", "configureLabels"}
+var configurations = []string{"configureCheckpoints", "configureResetTasks", "configureNonResettableTasks", "configureOutput", "configureLabels", "configurePage"}
 
 func (r *textReader) statement() {
 	p := &r.parser
@@ -103,6 +103,8 @@ func (r *textReader) configuration(t *term) {
 		r.apply(t.args, t.text, options{"": r.refsInto(&f.NonResettable)})
 	case "configureResetTasks":
 		r.resetRule(t.pos, t.text, t.args)
+	case "configurePage":
+		r.page(t.pos, t.text, t.args)
 	case "configureLabels":
 		r.labels(t.args)
 	case "configureOutput":

@@ -22,6 +22,7 @@ func ParseJSON(file string, source []byte) (*Flow, error) {
 		"resets":        r.each(func(t *term) { r.resetRule(t.pos, "a reset rule", r.members(t, "a reset rule")) }),
 		"nonResettable": r.refsInto(&f.NonResettable),
 		"output":        r.expressionInto(&f.Output),
+		"page":          func(t *term) { r.page(t.pos, "the page", r.members(t, "the page")) },
 		"labels":        func(t *term) { r.labels(r.members(t, "the labels")) },
 	})
 	return r.result()

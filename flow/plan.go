@@ -16,6 +16,7 @@ type Plan struct {
 	Labels []PlannedLabel
 
 	Subflows []NodeID // the tasks of that kind
+	HasStaff bool     // some task has a role
 
 	byName map[string]NodeID
 	lists  []NodeID // the tasks with each
@@ -78,6 +79,7 @@ type Node struct {
 
 	Compensator   NodeID
 	ResetsTo      []NodeID // the resets allowed while this task is open
+	NotBy, Bars   []NodeID // the tasks whose doer may not do this one, both ways
 	Checkpoint    bool
 	NonResettable bool
 	Reopens       bool // some resetTo goes back to this task

@@ -39,6 +39,7 @@ func makePlan(f *Flow, badExpression func(*Expression, error)) *planner {
 	b.link()
 	b.linkResets()
 	b.configure()
+	b.linkPeople()
 	return b
 }
 

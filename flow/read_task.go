@@ -24,7 +24,7 @@ func (r *reader) kind(t token) (Kind, bool) {
 func (r *reader) task(name token, kind Kind, args []argument) {
 	task := Task{Name: name.text, Kind: kind, Pos: name.pos}
 	if len(args) > 0 {
-		r.apply(args, brief(task.Name), r.taskOptions(&task))
+		r.apply(args, brief(task.Name), r.withPeople(&task, r.taskOptions(&task)))
 		task.places = make(map[string]Pos, len(args))
 		for i := range args {
 			task.places[args[i].key.text] = args[i].key.pos

@@ -51,17 +51,6 @@ func (r *reader) lose(at Pos, hint, format string, args ...any) {
 	r.incomplete = true
 }
 
-// notYet holds the words of the language that this version can't run.
-var notYet = []string{"notBy"}
-
-func (r *reader) refuseNotYet(t token) bool {
-	refused := slices.Contains(notYet, t.text)
-	if refused {
-		r.lose(t.pos, "", "this version of Segno doesn't have %s", t.text)
-	}
-	return refused
-}
-
 // options says what to do with the value of each key.
 type options map[string]func(*term)
 
@@ -95,9 +84,6 @@ func (r *reader) apply(args []argument, owner string, known options) {
 
 // unknownOption returns the option that was probably meant, so that one slip makes one problem.
 func (r *reader) unknownOption(key token, owner string, known options) func(*term) {
-	if known["retries"] != nil && r.refuseNotYet(key) {
-		return nil
-	}
 	names := slices.DeleteFunc(slices.Sorted(maps.Keys(known)), func(name string) bool { return name == "" })
 	hint, meant := "it takes "+enumerate(names, "and"), spelling.Closest(key.text, slices.Values(names))
 	if meant != "" {
