@@ -11,6 +11,9 @@ const (
 	EventRunResumed      EventType = "runResumed"
 	EventRunReset        EventType = "runReset"
 	EventRunRetried      EventType = "runRetried"
+	EventTaskAssigned    EventType = "taskAssigned" // to a member of staff, by a claim or a reassignment
+	EventTaskReleased    EventType = "taskReleased"
+	EventFileUploaded    EventType = "fileUploaded"
 	EventRunPaused       EventType = "runPaused"
 	EventRunContinued    EventType = "runContinued"
 	EventRunLabelled     EventType = "runLabelled"

@@ -74,6 +74,8 @@ type Run struct {
 	Error      *Failure        `json:"error,omitzero" doc:"Why the run failed."`
 	Tasks      map[string]Task `json:"tasks"`
 	Actions    []Action        `json:"actions,omitempty" doc:"What may be done next."`
+	Uploads    []Upload        `json:"uploads,omitempty" doc:"The files that people have uploaded to it and its children."`
+	Journey    *Journey        `json:"journey,omitzero" doc:"Only in the view of a customer's link."`
 }
 
 // Task is the latest execution of a task in a run.
@@ -100,6 +102,11 @@ type Task struct {
 	Input    JSON   `json:"input,omitzero" doc:"What an open customer task shows."`
 	Form     JSON   `json:"form,omitzero" doc:"The JSON Schema of an open customer task's or signal's output."`
 	Previous JSON   `json:"previous,omitzero" doc:"An open customer task's earlier answer."`
+
+	Help     string    `json:"help,omitzero"`
+	Since    time.Time `json:"since,omitzero" doc:"When an open customer task opened."`
+	Assignee string    `json:"assignee,omitzero" doc:"Who holds an open task of staff."`
+	NotBy    []string  `json:"notBy,omitempty" doc:"Who may not do it, having done another task of the run."`
 }
 
 // Action is something that a run allows at present.
@@ -107,6 +114,9 @@ type Action struct {
 	Do       string `json:"do" enum:"complete,signal,resume,reset,cancel,retry,skip,continue"`
 	Task     string `json:"task,omitzero"`
 	Revision int    `json:"revision,omitzero"`
+
+	Undoes   []string `json:"undoes,omitempty" doc:"For a reset: the later tasks whose work it undoes."`
+	Reverses []string `json:"reverses,omitempty" doc:"For a reset, in the view of a customer's link: the progress text of each compensation."`
 }
 
 // Failure is why an attempt, a task or a run failed.

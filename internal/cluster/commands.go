@@ -25,6 +25,8 @@ type Command struct {
 	Complete protocol.CompleteRequest
 	Reset    protocol.ResetRequest
 	Signal   protocol.SignalRequest
+	Assign   protocol.AssignRequest
+	Upload   protocol.Upload
 }
 
 // Verb says what a [Command] does.
@@ -43,6 +45,8 @@ const (
 	doPause
 	doContinue
 	doOverride
+	doAssign
+	doAttach
 )
 
 func (c *Command) perform(ctx context.Context, e *engine.Engine) (*protocol.Run, error) {
@@ -71,6 +75,10 @@ func (c *Command) perform(ctx context.Context, e *engine.Engine) (*protocol.Run,
 		return e.Continue(ctx, c.Run)
 	case doOverride:
 		return e.Override(ctx, c.Complete)
+	case doAssign:
+		return e.Assign(ctx, c.Assign)
+	case doAttach:
+		return e.Attach(ctx, c.Run, c.Upload)
 	default:
 		return nil, protocol.Errorf(protocol.Unavailable, "the node that has this run is older, and doesn't know this command: finish the upgrade")
 	}

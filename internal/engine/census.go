@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/segno-flow/segno/internal/machine"
+	"github.com/segno-flow/segno/internal/store"
 	"github.com/segno-flow/segno/protocol"
 )
 
@@ -117,7 +118,7 @@ func (r *Reader) DescribeQueues(ctx context.Context, now time.Time, census Censu
 		return nil, err
 	}
 	queues := queueTable{}
-	for _, b := range backlogs {
+	for _, b := range slices.DeleteFunc(backlogs, func(b store.Backlog) bool { return isStaffList(b.Queue) }) {
 		q := queues.get(b.Queue)
 		q.Backlog, q.OldestWait = b.Tickets, protocol.Duration(max(now.UnixMilli()-b.Oldest, 0))*protocol.Duration(time.Millisecond)
 	}

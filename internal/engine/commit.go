@@ -19,6 +19,7 @@ func (c *Core) commit() {
 			c.answerWatchers(run.ID)
 		}
 		c.addRun(run)
+		c.addDuties(run)
 	}
 	c.addTallies()
 	c.addStays()

@@ -27,6 +27,7 @@ type liveRun struct {
 
 	isNew, dirty bool
 	listed       listing
+	duties       duties
 	indexed      machine.Labels // as the store has them
 	position     position
 
@@ -43,6 +44,7 @@ type payload struct {
 func (r *liveRun) Append(e machine.Event) {
 	r.core.markDirty(r)
 	r.core.noteEvent(&e)
+	r.duties.moved = r.duties.moved || r.core.turn.MovesDuties(&e)
 	if len(r.entry)+len(e.Payload) > maxEntry {
 		r.sealEntry()
 	}

@@ -81,6 +81,7 @@ func (r *Reader) decode(ctx context.Context, row *store.Run) (*liveRun, error) {
 	if run.Run, err = machine.Decode(identity, run, row.State, row.Parts); err != nil {
 		return nil, damage{err}
 	}
+	run.duties.stored = staffTickets(run.Run)
 	run.indexed = run.Labels
 	run.position = positionOf(run.Run)
 	return run, nil

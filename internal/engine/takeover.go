@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/segno-flow/segno/flow"
@@ -26,7 +27,7 @@ func (c *Core) takeOver() {
 	c.cache.reset() // a run that a caller read before now may lack a commit that landed late
 	names, err := c.store.Queues(c.ctx)
 	c.check(err)
-	for _, name := range names {
+	for _, name := range slices.DeleteFunc(names, isStaffList) {
 		q := c.touch(name)
 		q.spilled, q.bound = true, store.Front
 	}

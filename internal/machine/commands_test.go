@@ -41,6 +41,8 @@ func (c command) option(name string) string {
 	return "0"
 }
 
+func (c command) person(option string) string { return strings.TrimPrefix(c.option(option), "0") }
+
 var commands = map[string]func(*player, command) error{
 	"start":    (*player).start,
 	"show":     (*player).show, // the run, and the tasks named or else all
@@ -54,6 +56,11 @@ var commands = map[string]func(*player, command) error{
 		return p.turn.Override(protocol.CompleteRequest{Task: c.words[0], Revision: p.number(c, "revision"), Output: c.payload})
 	},
 	"skip": func(p *player, c command) error { return p.turn.Skip(c.words[0]) },
+	"assign": func(p *player, c command) error {
+		return p.turn.Assign(protocol.AssignRequest{
+			Do: protocol.Assignment(c.words[0]), Task: c.words[1], Revision: p.number(c, "revision"), To: c.person("to"), From: c.person("from"),
+		})
+	},
 	"complete": func(p *player, c command) error {
 		return p.turn.Complete(protocol.CompleteRequest{Task: c.words[0], Revision: p.number(c, "revision"), Output: c.payload})
 	},

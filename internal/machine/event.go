@@ -58,6 +58,9 @@ const (
 	runPaused
 	runContinued
 	runLabelled
+	taskAssigned
+	taskReleased
+	fileUploaded
 )
 
 type payloadRole uint8
@@ -98,6 +101,9 @@ var eventTypes = [...]struct {
 	lateError:       {protocol.EventLateResult, asError},
 	taskCompensated: {name: protocol.EventTaskCompensated},
 	taskSent:        {name: protocol.EventTaskSent},
+	taskAssigned:    {name: protocol.EventTaskAssigned},
+	taskReleased:    {name: protocol.EventTaskReleased},
+	fileUploaded:    {name: protocol.EventFileUploaded},
 	runPaused:       {name: protocol.EventRunPaused},
 	runContinued:    {name: protocol.EventRunContinued},
 	runLabelled:     {name: protocol.EventRunLabelled},

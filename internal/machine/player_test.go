@@ -83,6 +83,7 @@ func (p *player) perform(line string) {
 		p.turnTo(p.members[c.run-1])
 		before = p.load()
 	}
+	p.turn.Actor = c.person("by")
 	if err := do(p, c); err != nil {
 		p.printf("refused, %d: %v", err.(*protocol.Error).Kind, err) //nolint:errorlint // the machine wraps nothing
 		p.requireSame(line+": a refusal changed the run", before)

@@ -25,7 +25,7 @@ func (t *Turn) Reset(req protocol.ResetRequest) error {
 	if err != nil {
 		return err
 	}
-	if err := t.checkReset(to, req); err != nil {
+	if err := t.checkReset(to, t.Actor, req); err != nil {
 		return err
 	}
 	if t.Ended != 0 {
@@ -35,6 +35,9 @@ func (t *Turn) Reset(req protocol.ResetRequest) error {
 	answer := t.record(Event{Type: runReset, Node: to, Actor: t.Actor, Forced: req.Force, Payload: req.Output})
 	if len(req.Output) > 0 && answer.Seq == 0 {
 		answer = nullAnswer
+	}
+	if len(req.Output) > 0 {
+		t.noteAnswer(to)
 	}
 	t.goBack(to)
 	t.edit(to).answer = answer
@@ -90,7 +93,7 @@ func (t *Turn) resetTo(id flow.NodeID) {
 // note returns what the resetTo that went back to a task had to say, or nil.
 func (r *Run) note(id flow.NodeID) []byte { return r.read(r.nodes[r.Plan.Owner(id)].more().note) }
 
-func (r *Run) checkReset(to flow.NodeID, req protocol.ResetRequest) error {
+func (r *Run) checkReset(to flow.NodeID, person string, req protocol.ResetRequest) error {
 	revives := req.Force && r.mayRetry()
 	if err := r.requireMoving("reset"); err != nil && !revives {
 		return err
@@ -115,7 +118,7 @@ func (r *Run) checkReset(to flow.NodeID, req protocol.ResetRequest) error {
 	case r.isList(to):
 		return conflict("can't reset to %s with an output: it has each, and each item has an answer of its own", req.To)
 	default:
-		return r.checkAnswer(to, req.Revision, req.Output)
+		return r.checkAnswer(to, person, req.Revision, req.Output)
 	}
 }
 

@@ -270,6 +270,7 @@ func (x *extra) fields(c *codec) {
 			bare(c, &x.seen[i])
 		}
 	}
+	x.peopleFields(&r)
 	r.end()
 }
 

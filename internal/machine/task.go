@@ -2,6 +2,7 @@ package machine
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 
 	"github.com/segno-flow/segno/flow"
@@ -102,6 +103,9 @@ func (t *Turn) begin(id flow.NodeID, input []byte) Payload {
 	s := t.edit(id)
 	if s.opened != 0 {
 		s.revision++
+	}
+	if s.extra != nil {
+		s.extra.assignee = ""
 	}
 	stored := t.record(Event{Type: taskOpened, Node: id, Reason: s.reason, Payload: input})
 	s.status, s.opened, s.since = open, t.LastSeq, t.Now
@@ -207,16 +211,17 @@ func (t *Turn) Complete(req protocol.CompleteRequest) error {
 	if err := t.requireItem("complete", id); err != nil {
 		return err
 	}
-	if t.shownStatus(id) == protocol.TaskDone && int(s.revision) == req.Revision &&
+	if t.shownStatus(id) == protocol.TaskDone && int(s.revision) == req.Revision && t.mayRepeat(id) &&
 		bytes.Equal(orNull(t.read(s.output)), orNull(req.Output)) {
 		return nil // the answer was sent again
 	}
 	if s.status != open {
 		return t.notOpen(id)
 	}
-	if err := t.checkAnswer(id, req.Revision, req.Output); err != nil {
+	if err := t.checkAnswer(id, t.Actor, req.Revision, req.Output); err != nil {
 		return err
 	}
+	t.noteAnswer(id)
 	t.succeed(id, t.record(Event{Type: taskDone, Node: id, Actor: t.Actor, Payload: req.Output}))
 	t.advance()
 	return nil
@@ -233,8 +238,8 @@ func (r *Run) notOpen(id flow.NodeID) error {
 }
 
 // checkAnswer judges a person's answer, whether it comes by complete or by reset.
-func (r *Run) checkAnswer(id flow.NodeID, revision int, output []byte) error {
-	if err := r.checkRevision(id, revision); err != nil {
+func (r *Run) checkAnswer(id flow.NodeID, person string, revision int, output []byte) error {
+	if err := cmp.Or(r.checkRevision(id, revision), r.checkPerson(id, person)); err != nil {
 		return err
 	}
 	if r.holds(id) {

@@ -23,7 +23,7 @@ func (r *Run) View() *protocol.Run {
 		},
 		Priority: int(r.Priority), Notify: r.Notify, Input: orNull(r.read(r.input)), Output: orNull(r.read(r.output)),
 		ParentTask: r.kin.task, Root: r.kin.root, Outcome: r.outcome(), Error: r.failure(r.error),
-		Tasks: make(map[string]protocol.Task, len(r.Plan.Flow.Tasks)), Actions: r.actions(),
+		Tasks: make(map[string]protocol.Task, len(r.Plan.Flow.Tasks)), Actions: r.actions(), Uploads: r.uploads(),
 	}
 	waits := newWaits(r)
 	for id := range r.noticeNode() {
@@ -63,7 +63,7 @@ func (r *Run) taskView(id flow.NodeID, order int, waits *waits) protocol.Task {
 	s, task := r.node(id), r.task(id)
 	view := protocol.Task{
 		Kind: string(task.Kind), Status: r.shownStatus(id), Order: order, Revision: int(s.revision), Output: null,
-		WaitsFor: waits.of(id), Deadline: s.deadline.Clock(), Title: task.Title, Role: task.Role,
+		WaitsFor: waits.of(id), Deadline: s.deadline.Clock(), Title: task.Title, Help: task.Help, Role: task.Role,
 	}
 	x := s.more()
 	view.Early = len(x.early)
@@ -92,6 +92,7 @@ func (r *Run) taskView(id flow.NodeID, order int, waits *waits) protocol.Task {
 		}
 	} else if s.status == open && (task.Kind == flow.KindCustomer || task.Kind == flow.KindSignal) {
 		view.Input, view.Previous = r.inputOf(id), r.read(s.previous)
+		view.Since, view.Assignee, view.NotBy = s.since.Clock(), x.assignee, r.barred(id)
 		if task.Form != nil {
 			view.Form = task.Form.Schema()
 		}
@@ -144,7 +145,7 @@ func (r *Run) actions() []protocol.Action {
 		actions = append(actions, protocol.Action{Do: "resume"})
 	}
 	for _, id := range r.allowedResets() {
-		actions = append(actions, r.action("reset", id))
+		actions = append(actions, r.resetAction(id))
 	}
 	return append(actions, protocol.Action{Do: "cancel"})
 }
