@@ -76,6 +76,8 @@ type Engine struct {
 	protocol.DataStore
 	protocol.Insight
 	protocol.TokenStore
+	protocol.Inbox
+	protocol.Links
 	server *server.Server
 }
 
@@ -87,7 +89,7 @@ func Open(ctx context.Context, db string, options Options) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Engine{Service: s.Service(), DataStore: s.Data(), Insight: s.Insight(), TokenStore: s.Tokens(), server: s}, nil
+	return &Engine{Service: s.Service(), DataStore: s.Data(), Insight: s.Insight(), TokenStore: s.Tokens(), Inbox: s.Inbox(), Links: s, server: s}, nil
 }
 
 // Listen serves the HTTP API at an address such as 127.0.0.1:7420 until Close, and returns its URL. Port 0 picks a

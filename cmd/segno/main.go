@@ -35,6 +35,8 @@ type commands struct {
 	Show     showCommand     `cmd:"" group:"Flows and runs:" help:"Say where a run stands, what it waits for and what may be done next."`
 	History  historyCommand  `cmd:"" group:"Flows and runs:" help:"List a run's events."`
 	Complete completeCommand `cmd:"" group:"Flows and runs:" help:"Answer an open customer task."`
+	Link     linkCommand     `cmd:"" group:"Flows and runs:" help:"Print a link to the page of a run's customer."`
+	Inbox    inboxCommand    `cmd:"" group:"Flows and runs:" help:"List the open tasks of staff; claim, release or reassign them."`
 	Signal   signalCommand   `cmd:"" group:"Flows and runs:" help:"Tell a run of an event from outside."`
 	Resume   resumeCommand   `cmd:"" group:"Flows and runs:" help:"Go on with a run whose customer was away."`
 	Reset    resetCommand    `cmd:"" group:"Flows and runs:" help:"Go back to an earlier task of a run."`

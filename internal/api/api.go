@@ -12,6 +12,7 @@ import (
 
 	"github.com/segno-flow/segno/internal/auth"
 	"github.com/segno-flow/segno/internal/blob"
+	"github.com/segno-flow/segno/internal/desk"
 	"github.com/segno-flow/segno/protocol"
 )
 
@@ -21,6 +22,7 @@ type Config struct {
 	Callbacks protocol.WorkSource // which doesn't, since a callback has only its attempt's token
 	Insight   protocol.Insight
 	Accounts  Accounts
+	Desk      *desk.Desk
 	Data      *blob.Store
 	Guard     *auth.Guard
 	Ready     func(context.Context) error // says why the server can't take changes
@@ -39,7 +41,7 @@ func New(config Config) http.Handler {
 	a := &api{Config: config, budgets: newBudgets()}
 	routes := slices.Concat(
 		a.flowRoutes(), a.runRoutes(), a.commandRoutes(), a.workRoutes(), a.queueRoutes(), a.dataRoutes(), a.callbackRoutes(), a.monitorRoutes(), a.publicRoutes(),
-		a.tokenRoutes(), a.insightRoutes(),
+		a.tokenRoutes(), a.peopleRoutes(), a.insightRoutes(),
 	)
 	a.document = withFileBodies(openAPI(routes))
 

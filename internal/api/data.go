@@ -26,14 +26,15 @@ const (
 
 func (a *api) dataRoutes() []route {
 	// Nothing lists references, and only whoever has the content can guess one, so a reference is its own authority.
-	const senders = auth.Drivers | auth.Staff | auth.Worker
+	// A link, which strangers may hold, reaches only its own files.
+	const senders = auth.Drivers | auth.Staff | auth.Worker | auth.Link
 	download := func(method, id, summary string) route {
 		return route{
 			method: method, path: filePath, id: id, access: senders | auth.Viewer, summary: summary, answer: reflect.TypeFor[[]byte](), serve: a.getData,
 		}
 	}
 	return []route{
-		servedBy(route{method: http.MethodPost, path: dataPath, id: "putData", access: senders, summary: "Store a file"}, a.postData),
+		servedBy(route{method: http.MethodPost, path: dataPath, id: "putData", access: senders, query: []parameter{nameOfFile}, summary: "Store a file"}, a.postData),
 		servedBy(route{
 			method: http.MethodPut, path: filePath, id: "putDataAs", access: senders, summary: "Store a file, if its content has this reference",
 		}, a.putData),
@@ -63,6 +64,9 @@ func (a *api) receive(r *request, want *protocol.DataRef) (*protocol.DataInfo, e
 	if kind, _, _ := mime.ParseMediaType(r.http.Header.Get("Content-Type")); kind == "multipart/form-data" {
 		return nil, protocol.Errorf(http.StatusUnsupportedMediaType, "the body must be the file itself, not a form: with curl, use -T FILE")
 	}
+	if auth.From(r.ctx).Is(auth.Link) {
+		return a.receiveByLink(r, want)
+	}
 	return a.Data.Put(r.ctx, &uploadBody{r.http.Body, http.NewResponseController(r.writer)}, want)
 }
 
@@ -91,7 +95,7 @@ func (a *api) getData(r *request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	data, err := a.Data.GetData(r.ctx, ref)
+	data, err := a.openFile(r, ref)
 	if err != nil {
 		return nil, err
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"net/url"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -31,10 +32,11 @@ func (r *request) parseQuery(known []parameter) (err error) {
 		return protocol.Errorf(protocol.Malformed, "the query is malformed: %.200s", err.Error())
 	}
 	for name, values := range r.query {
-		if !slices.ContainsFunc(known, func(p parameter) bool { return p.name == name }) {
+		at := slices.IndexFunc(known, func(p parameter) bool { return p.name == name })
+		if at < 0 {
 			return invalid(name, "%.80q is not a parameter of this route, which takes %s", name, parameterNames(known))
 		}
-		if len(values) > 1 {
+		if len(values) > 1 && known[at].kind.Kind() != reflect.Slice {
 			return invalid(name, "the parameter %s is given %d times, but takes one value", name, len(values))
 		}
 	}

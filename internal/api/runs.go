@@ -29,7 +29,7 @@ func (a *api) runRoutes() []route {
 			},
 		}, a.runs),
 		servedBy(route{
-			method: http.MethodGet, path: "/v1/runs/{id}", id: "getRun", access: auth.Readers | auth.Client, summary: "Read a run", query: []parameter{wait},
+			method: http.MethodGet, path: "/v1/runs/{id}", id: "getRun", access: auth.Readers | auth.Client | auth.Link | auth.Staff, summary: "Read a run", query: []parameter{wait},
 		}, a.run),
 		servedBy(route{
 			method: http.MethodGet, path: "/v1/runs/{id}/history", id: "getHistory", access: auth.Readers | auth.Client, summary: "List a run's events, oldest first",

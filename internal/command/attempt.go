@@ -99,6 +99,7 @@ func (a *attempt) environment() (env []string, err error) {
 	return slices.Concat(a.config.Env, []string{
 		"SEGNO_RUN=" + a.claim.Run.String(),
 		"SEGNO_TASK=" + a.claim.Task,
+		"SEGNO_TASK_TOKEN=" + a.claim.Token,
 		"SEGNO_QUEUE=" + a.claim.Queue,
 		"SEGNO_ATTEMPT=" + strconv.Itoa(a.claim.Attempt),
 		"SEGNO_REASON=" + string(a.claim.Reason),

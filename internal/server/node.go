@@ -5,6 +5,7 @@ import (
 
 	"github.com/segno-flow/segno/internal/cluster"
 	"github.com/segno-flow/segno/internal/console"
+	"github.com/segno-flow/segno/internal/desk"
 	"github.com/segno-flow/segno/internal/engine"
 	"github.com/segno-flow/segno/internal/queuehistory"
 	"github.com/segno-flow/segno/internal/record"
@@ -14,7 +15,7 @@ import (
 
 // node is the service of one server: a member of a cluster, or an engine that has its store to itself.
 type node interface {
-	protocol.Service
+	desk.Engine
 	console.Insight
 	queuehistory.Source
 	OwnWork() protocol.WorkSource

@@ -2,13 +2,15 @@ package server
 
 import (
 	"github.com/segno-flow/segno/internal/pages"
+	"github.com/segno-flow/segno/internal/portal"
 )
 
 // openPages returns the site with the pages of every feature.
-func (s *Server) openPages() *pages.Site {
+func (s *Server) openPages(config Config) *pages.Site {
 	site := pages.New(pages.Config{Guard: s.guard, Runs: s.node, Log: s.log})
 	site.Add(s.loginRoutes()...)
 	site.Add(s.openConsole()...)
+	site.Add(portal.Routes(portal.Config{Desk: s.desk, Signer: s.guard.Signer, BehindProxy: config.BehindProxy})...)
 	return site
 }
 

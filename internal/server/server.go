@@ -16,6 +16,7 @@ import (
 	"github.com/segno-flow/segno/internal/api"
 	"github.com/segno-flow/segno/internal/auth"
 	"github.com/segno-flow/segno/internal/cluster"
+	"github.com/segno-flow/segno/internal/desk"
 	"github.com/segno-flow/segno/internal/dispatch"
 	"github.com/segno-flow/segno/internal/engine"
 	"github.com/segno-flow/segno/internal/login"
@@ -61,6 +62,7 @@ type Server struct {
 	node      node
 	records   record.Keeper
 	data      dataStore
+	desk      *desk.Desk
 	site      *pages.Site
 	handler   http.Handler
 	token     string
@@ -123,9 +125,10 @@ func Open(ctx context.Context, db string, config Config) (*Server, error) {
 	s.records = s.node.Records()
 	counts.Watch(s.node)
 	s.openAccess(secret, config)
-	s.site = s.openPages()
+	s.openDesk()
+	s.site = s.openPages(config)
 	s.handler = counts.Measure(s.site.Before(api.New(api.Config{
-		Service: s.checked, Callbacks: s.node, Insight: s.node, Accounts: s.accounts, Guard: s.guard,
+		Service: s.desk, Desk: s.desk, Callbacks: s.node, Insight: s.node, Accounts: s.accounts, Guard: s.guard,
 		Data: s.data.Store, Ready: s.ready, Log: s.log, Monitor: counts,
 	})))
 	s.startCalls()

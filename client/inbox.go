@@ -1,0 +1,41 @@
+package client
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/segno-flow/segno/protocol"
+)
+
+var (
+	_ protocol.Inbox = (*Client)(nil)
+	_ protocol.Links = (*Client)(nil)
+)
+
+// StaffTasks lists the open tasks of the token's staff roles, the most urgent and then the oldest first.
+func (c *Client) StaffTasks(ctx context.Context, req protocol.InboxRequest) (*protocol.InboxPage, error) {
+	list := get("/v1/inbox", map[string]string{"list": string(req.List), "limit": number(req.Limit), "after": req.After})
+	list.query["role"] = req.Roles
+	return call[protocol.InboxPage](ctx, c, list)
+}
+
+// Assign claims, releases or reassigns a task of staff, in the name of the client's token.
+func (c *Client) Assign(ctx context.Context, req protocol.AssignRequest) (*protocol.Run, error) {
+	if req.Do != protocol.ClaimTask && req.Do != protocol.ReleaseTask && req.Do != protocol.ReassignTask {
+		return nil, protocol.Errorf(protocol.Invalid, "Do is %.40q, but must be claim, release or reassign", req.Do)
+	}
+	return c.post(ctx, request{path: taskPath(req.Run, req.Task) + "/" + string(req.Do), repeatable: true}, &req)
+}
+
+// Link returns a new link for the customer of a run.
+func (c *Client) Link(ctx context.Context, req protocol.LinkRequest) (*protocol.Link, error) {
+	body, err := json.Marshal(req)
+	if err != nil {
+		return nil, protocol.Errorf(protocol.Invalid, "the request is not valid JSON: %v", err)
+	}
+	return call[protocol.Link](ctx, c, request{
+		method: http.MethodPost, path: runPath(req.Run) + "/link", body: body, contentType: jsonType, repeatable: true,
+	})
+}

@@ -1,0 +1,274 @@
+package portal
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/segno-flow/segno/internal/auth"
+	"github.com/segno-flow/segno/internal/desk"
+	"github.com/segno-flow/segno/internal/pages"
+	"github.com/segno-flow/segno/internal/webform"
+	"github.com/segno-flow/segno/protocol"
+)
+
+var journeyView, changeView = view("journey"), view("change")
+
+func (p *portal) customerRoutes() []pages.Route {
+	const base, task = desk.LinkPath + "{token}", "/runs/{id}/tasks/{task}"
+	route := func(method, path string, maxBody int64, serve func(*visit) (*pages.Page, error)) pages.Route {
+		return pages.Route{Pattern: method + " " + base + path, Access: auth.Anyone, MaxBody: maxBody, Serve: p.byLink(serve)}
+	}
+	return []pages.Route{
+		route("GET", "", 0, (*visit).arrive),
+		route("POST", "/continue", 0, (*visit).resume),
+		route("GET", task+"/answer", 0, (*visit).arrive),
+		route("POST", task+"/answer", maxPost, (*visit).answer),
+		route("GET", task+"/change", 0, (*visit).offerChange),
+		route("POST", task+"/change", maxPost, (*visit).change),
+		route("GET", "/runs/{id}/files/{ref}", 0, func(v *visit) (*pages.Page, error) { return p.download(v.Request) }),
+	}
+}
+
+// visit is a request of a customer.
+type visit struct {
+	*portal
+	*pages.Request
+	base   string
+	family []*protocol.Run // the link's run first
+}
+
+func (p *portal) byLink(serve func(*visit) (*pages.Page, error)) func(*pages.Request) (*pages.Page, error) {
+	return func(r *pages.Request) (*pages.Page, error) {
+		who, err := p.Signer.Identify(r.PathValue("token"))
+		if errors.Is(err, auth.ErrExpired) {
+			return notice(http.StatusGone, "This link has expired", "Your answers are kept. Ask whoever sent you the link for a new one."), nil
+		}
+		if !who.Is(auth.Link) {
+			return notice(http.StatusNotFound, "This link doesn't work", "Check that you have copied the whole of it."), nil
+		}
+		// The request keeps no viewer, so that even a page of error has nothing of the console's.
+		v := &visit{portal: p, base: desk.LinkPath + r.PathValue("token")}
+		v.Request = &pages.Request{Request: r.WithContext(auth.With(r.Context(), who)), Writer: r.Writer}
+		run, err := p.Desk.Run(v.Context(), who.Run, 0)
+		if errors.Is(err, protocol.NotFound) {
+			return notice(http.StatusGone, "There is nothing here any more", "What this link led to has been deleted."), nil
+		} else if err != nil {
+			return nil, err
+		}
+		v.family = desk.Family(run)
+		return serve(v)
+	}
+}
+
+var noticeView = view("notice")
+
+func notice(status int, title, text string) *pages.Page {
+	return &pages.Page{Title: title, Plain: true, Status: status, View: noticeView, Data: struct{ Title, Text string }{title, text}}
+}
+
+// A customer is still here for this long after an action, and later has come back. The time is in the page's address,
+// so a link in a message always counts as coming back, and no GET has to change anything.
+const (
+	stay      = 15 * time.Minute
+	hereParam = "here"
+)
+
+func hereAt(base string) string { return fmt.Sprintf("%s?%s=%d", base, hereParam, time.Now().Unix()) }
+
+func (v *visit) here() string { return hereAt(v.base) }
+
+func (v *visit) isHere() bool {
+	since, err := strconv.ParseInt(v.URL.Query().Get(hereParam), 10, 64)
+	isLive := v.Header.Get("Accept") == "text/event-stream" // an update must not take away a form, however long it takes
+	return err == nil && (isLive || time.Since(time.Unix(since, 0)) < stay)
+}
+
+// journey is the dot of the customer's page.
+type journey struct {
+	*protocol.Journey
+	Status   protocol.RunStatus
+	Here     string
+	Continue string // the address, if the customer has come back
+	Moved    bool   // an answer came too late
+	Sheet    *sheet
+	Others   []step // open too
+	Answers  []step
+	Files    *shelf
+}
+
+// step is a task in one of the page's lists.
+type step struct {
+	aim
+	Title, URL string
+	Answer     *webform.Value
+	IsSystems  bool
+	since      time.Time
+}
+
+// Step counts the one in hand.
+func (j *journey) Step() int { return min(j.Done+1, j.Steps) }
+
+func (v *visit) arrive() (*pages.Page, error) {
+	if v.isHere() || !slices.ContainsFunc(v.family, func(run *protocol.Run) bool { return desk.Offer(run, "resume", "") != nil }) {
+		return v.show(nil)
+	}
+	j := v.journey()
+	j.Continue = v.base + "/continue"
+	return v.page(j), nil
+}
+
+func (v *visit) journey() *journey {
+	root := v.family[0]
+	return &journey{Journey: root.Journey, Status: root.Status, Here: v.here(), Moved: v.URL.Query().Has("moved"), Files: v.shelf(v.Request, v.base, root.ID)}
+}
+
+func (v *visit) page(j *journey) *pages.Page {
+	page := &pages.Page{Title: j.Title, View: journeyView, Data: j, Plain: true, Status: j.Sheet.status()}
+	if j.Sheet != nil {
+		page.Title = j.Sheet.Title + " · " + j.Title
+	}
+	for _, run := range v.family {
+		if !run.Status.Ended() {
+			page.Follow = append(page.Follow, run.ID)
+		}
+	}
+	if len(page.Follow) > 0 {
+		page.Refresh = 10 * time.Second // for the progress of children that aren't in the view
+	}
+	return page
+}
+
+// show returns the page with a sheet that was posted, or else with the task that was chosen or has waited longest.
+func (v *visit) show(posted *sheet) (_ *pages.Page, err error) {
+	j := v.journey()
+	if j.Others, j.Answers, err = v.steps(); err != nil {
+		return nil, err
+	}
+	chosen := v.URL.Query().Get("task")
+	if posted != nil {
+		chosen = posted.ID()
+	}
+	at := max(slices.IndexFunc(j.Others, func(s step) bool { return s.ID() == chosen }), 0)
+	if j.Sheet = posted; len(j.Others) > 0 {
+		if open := j.Others[at]; posted == nil {
+			if j.Sheet, err = v.sheetAt(open.aim); err != nil {
+				return nil, err
+			}
+		}
+		j.Others = slices.DeleteFunc(j.Others, func(s step) bool { return s.aim == j.Sheet.aim })
+	}
+	live := v.here()
+	if j.Sheet != nil {
+		j.Sheet.Action, j.Sheet.Submit = j.Sheet.action(v.base, "answer"), "Continue"
+		live += "&task=" + j.Sheet.ID()
+	}
+	if j.Moved {
+		live += "&moved"
+	}
+	page := v.page(j)
+	if len(page.Follow) > 0 {
+		page.LiveURL = live
+	}
+	return page, nil
+}
+
+func (v *visit) steps() (open, answered []step, err error) {
+	for _, run := range v.family {
+		for _, name := range desk.InOrder(run) {
+			task := run.Tasks[name]
+			s := step{aim: aim{run.ID, name, task.Revision}, Title: titleOf(name, task.Title), since: task.Since}
+			switch {
+			case task.Items != nil: // its items are the tasks, but a reset is to the whole
+				if desk.Offer(run, "reset", name) != nil {
+					s.URL = s.action(v.base, "change")
+					answered = append(answered, s)
+				}
+			case task.Status == protocol.TaskOpen:
+				s.URL = v.here() + "&task=" + s.ID()
+				open = append(open, s)
+			case task.Status == protocol.TaskDone:
+				q, err := v.Desk.Question(v.Context(), run, name)
+				if err != nil {
+					return nil, nil, err
+				}
+				if s.Answer = webform.Describe(task.Output, q.Form); desk.Offer(run, "reset", name) != nil {
+					s.URL = s.action(v.base, "change")
+				}
+				if s.Answer != nil && len(s.Answer.Parts) == 1 && len(q.Form.Fields) == 1 {
+					s.Answer = s.Answer.Parts[0] // the title says what it is
+				}
+				if s.Answer != nil || s.URL != "" {
+					answered = append(answered, s)
+				}
+			}
+		}
+		for _, action := range run.Actions {
+			if _, own := run.Tasks[action.Task]; action.Do == "reset" && !own {
+				s := step{aim: aim{run.ID, action.Task, action.Revision}, Title: titleOf(action.Task, ""), IsSystems: true}
+				s.URL = s.action(v.base, "change")
+				answered = append(answered, s)
+			}
+		}
+	}
+	slices.SortStableFunc(open, func(a, b step) int { return a.since.Compare(b.since) })
+	return open, answered, nil
+}
+
+func (v *visit) runAt(id protocol.RunID) *protocol.Run {
+	if i := slices.IndexFunc(v.family, func(run *protocol.Run) bool { return run.ID == id }); i >= 0 {
+		return v.family[i]
+	}
+	return &protocol.Run{}
+}
+
+func (v *visit) sheetAt(a aim) (*sheet, error) {
+	s, err := v.sheet(v.Request, v.runAt(a.Run), a.Name)
+	if err == nil {
+		s.Files = v.shelf(v.Request, v.base, v.family[0].ID)
+	}
+	return s, err
+}
+
+// moved is the answer to a form for a question that no longer stands.
+func (v *visit) moved() *pages.Page { return pages.Redirect(v.here() + "&moved") }
+
+func (v *visit) resume() (*pages.Page, error) {
+	for _, run := range v.family {
+		if desk.Offer(run, "resume", "") == nil {
+			continue
+		}
+		if _, err := v.Desk.Resume(v.Context(), run.ID); err != nil && !errors.Is(err, protocol.Conflict) {
+			return nil, err
+		}
+	}
+	return pages.Redirect(v.here()), nil
+}
+
+func (v *visit) answer() (*pages.Page, error) {
+	a, err := aimOf(v.Request)
+	task, own := v.runAt(a.Run).Tasks[a.Name]
+	if err != nil || !own || task.Revision != a.Revision {
+		return v.moved(), nil //nolint:nilerr // whatever it was for, it isn't there
+	}
+	s, err := v.sheetAt(a)
+	if err != nil {
+		return nil, err
+	}
+	answer, err := v.take(v.Request, s)
+	if answer != nil { // also if the task is done: a form that is sent twice is a success
+		if _, err = v.Desk.Complete(v.Context(), protocol.CompleteRequest{Run: a.Run, Task: a.Name, Revision: a.Revision, Output: answer}); err == nil {
+			return pages.Redirect(v.here()), nil
+		}
+	}
+	if !desk.IsOpen(task) || errors.Is(err, protocol.Conflict) && task.Status != protocol.TaskHeld {
+		return v.moved(), nil
+	}
+	if err := s.keep(err); err != nil {
+		return nil, err
+	}
+	return v.show(s)
+}
