@@ -11,7 +11,7 @@ import (
 // try moves a node on if it can move. It is always safe to call.
 func (t *Turn) try(id flow.NodeID) {
 	n, s := &t.Plan.Nodes[id], &t.nodes[id]
-	if s.is(frozen) || t.isHeldUp(id) && !endsOthers(n) || t.awaitsOutput(s) {
+	if s.is(frozen) || t.isHeldUp(id) && !passesWhileHeld(n) || t.awaitsOutput(s) {
 		return
 	}
 	if s.phase == active || s.phase == passed {

@@ -4,8 +4,14 @@ import "github.com/segno-flow/segno/flow"
 
 // The lanes of a race, and the lane that meanwhile runs, are given up when something else ends first.
 
-// endsOthers reports whether a node gives up lanes. It does so at once, even while a resume holds up the chain.
+// endsOthers reports whether a node gives up lanes.
 func endsOthers(n *flow.Node) bool { return n.Op == flow.OpWin || n.Op == flow.OpOver }
+
+// passesWhileHeld reports whether a node only marks the end of a step. A resume holds up what follows it, but the
+// lanes that the step's end gives up must not run on meanwhile.
+func passesWhileHeld(n *flow.Node) bool {
+	return endsOthers(n) || n.Op == flow.OpGateEnd || n.Op == flow.OpMerge || n.Op == flow.OpRaceEnd
+}
 
 // rivals lists the lanes that such a node gives up.
 func (r *Run) rivals(id flow.NodeID) []flow.NodeID {
