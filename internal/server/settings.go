@@ -1,10 +1,7 @@
 package server
 
 import (
-	"os"
 	"path/filepath"
-	"regexp"
-	"strings"
 	"time"
 
 	"go.yaml.in/yaml/v4"
@@ -83,31 +80,11 @@ func ReadSettings(path string) (Settings, error) {
 	return settings, nil
 }
 
-// expanded is text with environment variables put in the place of ${NAME}. That happens after parsing, so a
-// variable's value is never read as YAML. $${ stands for ${ itself.
-type expanded string
-
-var variable = regexp.MustCompile(`\$\$\{|\$\{[^}]*\}`)
+type expanded yamlfile.Expanded
 
 // UnmarshalYAML implements [yaml.Unmarshaler].
-func (e *expanded) UnmarshalYAML(node *yaml.Node) (err error) {
-	*e = expanded(variable.ReplaceAllStringFunc(node.Value, func(part string) string {
-		if part == "$${" {
-			return "${"
-		}
-		name := part[2 : len(part)-1]
-		value := os.Getenv(name)
-		if value == "" && err == nil {
-			err = yamlfile.Errorf(node, "the environment variable %s is not set, or empty", name)
-		}
-		return value
-	}))
-	return err
+func (e *expanded) UnmarshalYAML(node *yaml.Node) error {
+	return (*yamlfile.Expanded)(e).UnmarshalYAML(node)
 }
 
-func (e expanded) from(folder string) string {
-	if path := string(e); path == "" || filepath.IsAbs(path) || strings.Contains(path, "://") {
-		return path
-	}
-	return filepath.Join(folder, string(e))
-}
+func (e expanded) from(folder string) string { return yamlfile.Expanded(e).From(folder) }

@@ -23,8 +23,8 @@ func checkShape(node *yaml.Node, t reflect.Type, name string) error {
 		return nil
 	case kind == reflect.Struct || kind == reflect.Map:
 		return checkMapping(node, t, name)
-	case t == reflect.TypeFor[Texts]() && node.Kind == yaml.ScalarNode:
-		return nil
+	case kind == reflect.Slice && node.Kind == yaml.ScalarNode && reflect.PointerTo(t).Implements(reflect.TypeFor[yaml.Unmarshaler]()):
+		return nil // a list that has a short form
 	case kind == reflect.Slice:
 		return checkList(node, t, name)
 	case node.Kind != yaml.ScalarNode:
@@ -33,6 +33,8 @@ func checkShape(node *yaml.Node, t reflect.Type, name string) error {
 		if _, err := time.ParseDuration(node.Value); err != nil {
 			return Errorf(node, "%s must be a duration like 30s or 5m", name)
 		}
+	case kind == reflect.Bool && node.Decode(new(bool)) != nil:
+		return Errorf(node, "%s must be true or false", name)
 	case kind == reflect.Int && (node.ShortTag() != "!!int" || len(node.Value) > 1 && node.Value[0] == '0'):
 		return Errorf(node, "%s must be a whole number, with no quotes or leading zero", name)
 	}

@@ -16,24 +16,30 @@ const maxSize = 1 << 20
 
 // Read fills the struct that into points to, and refuses keys that it lacks. An empty file changes nothing.
 func Read(path string, into any) error {
+	_, err := ReadDocument(path, into)
+	return err
+}
+
+// ReadDocument is [Read] for those who go on to check the file as a whole.
+func ReadDocument(path string, into any) (*Document, error) {
 	text, err := readBounded(path)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	var document, further yaml.Node
 	if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
-		return nil
+		return &Document{path: path}, nil
 	} else if err != nil {
-		return locate(path, text, err)
+		return nil, locate(path, text, err)
 	}
 	if err := decoder.Decode(&further); !errors.Is(err, io.EOF) {
-		return fmt.Errorf("%s holds more than one document: remove the --- between them", path)
+		return nil, fmt.Errorf("%s holds more than one document: remove the --- between them", path)
 	}
 	if err := checkShape(document.Content[0], reflect.TypeOf(into).Elem(), "the file"); err != nil {
-		return locate(path, text, err)
+		return nil, locate(path, text, err)
 	}
-	return locate(path, text, document.Decode(into))
+	return &Document{path, document.Content[0]}, locate(path, text, document.Decode(into))
 }
 
 func readBounded(path string) ([]byte, error) {
