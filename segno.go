@@ -78,6 +78,7 @@ type Engine struct {
 	protocol.TokenStore
 	protocol.Inbox
 	protocol.Links
+	protocol.Coordinator
 	server *server.Server
 }
 
@@ -89,7 +90,7 @@ func Open(ctx context.Context, db string, options Options) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Engine{Service: s.Service(), DataStore: s.Data(), Insight: s.Insight(), TokenStore: s.Tokens(), Inbox: s.Inbox(), Links: s, server: s}, nil
+	return &Engine{Service: s.Service(), DataStore: s.Data(), Insight: s.Insight(), TokenStore: s.Tokens(), Inbox: s.Inbox(), Links: s, Coordinator: s.Coordinator(), server: s}, nil
 }
 
 // Listen serves the HTTP API at an address such as 127.0.0.1:7420 until Close, and returns its URL. Port 0 picks a

@@ -25,7 +25,7 @@ Example:
 func (c *demoCommand) Run(ctx context.Context) error {
 	config := demo.Config{Listen: c.Listen, TLSCert: c.TLSCert, TLSKey: c.TLSKey, BehindProxy: c.BehindProxy, Out: os.Stdout}
 	if term.IsTerminal(int(os.Stdin.Fd())) && term.IsTerminal(int(os.Stdout.Fd())) {
-		config.Visitor, config.Colour = os.Stdin, os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+		config.Visitor, config.Colour = os.Stdin, colourWanted()
 	}
 	return demo.Run(ctx, config)
 }

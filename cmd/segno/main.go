@@ -19,6 +19,8 @@ type commands struct {
 	Serve   serveCommand   `cmd:"" help:"Run the server."`
 	Demo    demoCommand    `cmd:"" help:"Serve the café example, and take you through an order."`
 	Work    workCommand    `cmd:"" help:"Run any program as a worker: input on stdin, output on stdout."`
+	Up      upCommand      `cmd:"" help:"Start programs that need each other, even in a cycle, and keep them running."`
+	Stacks  stacksCommand  `cmd:"" help:"Show stacks and who waits for whom; define or delete one."`
 	Data    dataCommand    `cmd:"" help:"Put files in the data store, and get them."`
 	Console consoleCommand `cmd:"" help:"Print a link that logs your browser in to the console."`
 	Token   tokenCommand   `cmd:"" help:"Make, list and revoke named tokens."`

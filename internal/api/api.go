@@ -21,6 +21,7 @@ type Config struct {
 	Service   protocol.Service    // which checks what the caller may do, as [auth.Checked] does
 	Callbacks protocol.WorkSource // which doesn't, since a callback has only its attempt's token
 	Insight   protocol.Insight
+	Stacks    protocol.Coordinator
 	Accounts  Accounts
 	Desk      *desk.Desk
 	Data      *blob.Store
@@ -41,7 +42,7 @@ func New(config Config) http.Handler {
 	a := &api{Config: config, budgets: newBudgets()}
 	routes := slices.Concat(
 		a.flowRoutes(), a.runRoutes(), a.commandRoutes(), a.workRoutes(), a.queueRoutes(), a.dataRoutes(), a.callbackRoutes(), a.monitorRoutes(), a.publicRoutes(),
-		a.tokenRoutes(), a.peopleRoutes(), a.insightRoutes(),
+		a.stackRoutes(), a.tokenRoutes(), a.peopleRoutes(), a.insightRoutes(),
 	)
 	a.document = withFileBodies(openAPI(routes))
 

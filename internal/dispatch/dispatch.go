@@ -53,9 +53,9 @@ func (d *Dispatcher) Run(ctx context.Context, source protocol.WorkSource, broker
 	var workers sync.WaitGroup
 	for _, e := range d.endpoints {
 		workers.Go(func() {
-			if err := e.serve(ctx, source, &d.callbacks, log); err != nil {
-				log.Error("the calls to a service ended badly", "service", e.name, "error", err)
-			}
+			e.serve(ctx, source, log, func(calling context.Context, t task) (protocol.JSON, error) {
+				return e.attempt(calling, t, &d.callbacks, ctx.Done())
+			})
 		})
 	}
 	if broker != nil {
@@ -75,8 +75,7 @@ func newWorker(source protocol.WorkSource, name string, concurrency int, log *sl
 	})
 }
 
-func (e *endpoint) serve(ctx context.Context, source protocol.WorkSource, back *callbacks, log *slog.Logger) error {
-	stopping := ctx.Done()
+func (e *endpoint) serve(ctx context.Context, source protocol.WorkSource, log *slog.Logger, attempt func(context.Context, task) (protocol.JSON, error)) {
 	defer e.transport.CloseIdleConnections()
 	serving, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
@@ -90,10 +89,16 @@ func (e *endpoint) serve(ctx context.Context, source protocol.WorkSource, back *
 				cancel()
 			}
 		})()
-		if task.Call.Async {
-			return e.callAsync(calling, task, back, stopping)
-		}
-		return e.call(calling, task, "")
+		return attempt(calling, task)
 	})
-	return w.Run(ctx)
+	if err := w.Run(ctx); err != nil {
+		log.Error("the calls to a service ended badly", "service", e.name, "error", err)
+	}
+}
+
+func (e *endpoint) attempt(ctx context.Context, t task, back *callbacks, stopping <-chan struct{}) (protocol.JSON, error) {
+	if t.Call.Async {
+		return e.callAsync(ctx, t, back, stopping)
+	}
+	return e.call(ctx, t, "")
 }

@@ -64,7 +64,7 @@ func noFlow(name string) error {
 
 // DeployAt stores a flow as a new version, unless it equals the latest.
 func (r *Reader) DeployAt(ctx context.Context, now time.Time, req protocol.DeployRequest) (*protocol.Deployment, error) {
-	model, err := r.compile(req)
+	model, err := r.compile(ctx, req)
 	if err != nil {
 		return nil, err
 	}
@@ -96,7 +96,7 @@ func (r *Reader) DeployAt(ctx context.Context, now time.Time, req protocol.Deplo
 	return nil, ctx.Err()
 }
 
-func (r *Reader) compile(req protocol.DeployRequest) (*flow.Flow, error) {
+func (r *Reader) compile(ctx context.Context, req protocol.DeployRequest) (*flow.Flow, error) {
 	if len(req.Source) > protocol.MaxFlowSize {
 		return nil, protocol.Errorf(protocol.TooLarge, "the flow has %d bytes, and the limit is %d MiB", len(req.Source), protocol.MaxFlowSize>>20)
 	}
@@ -109,7 +109,7 @@ func (r *Reader) compile(req protocol.DeployRequest) (*flow.Flow, error) {
 		_, err = flow.Compile(model)
 	}
 	if err == nil {
-		return model, r.checkServices(model)
+		return model, r.checkServices(ctx, model)
 	}
 	refused := protocol.Errorf(protocol.Invalid, "%v", err)
 	problems, _ := errors.AsType[flow.Problems](err)
@@ -123,15 +123,45 @@ func place(file string, pos flow.Pos) string {
 	return fmt.Sprintf("%s:%d:%d", file, pos.Line, pos.Column)
 }
 
+// Adopter reports whether a service that is not configured can be called all the same, and sees to it that it is.
+type Adopter func(ctx context.Context, service string) (bool, error)
+
+// AdoptServicesWith must be called before the first deploy.
+func (r *Reader) AdoptServicesWith(adopt Adopter) { r.adopt = adopt }
+
+// callable says of each service that a flow calls whether it is there.
+func (r *Reader) callable(ctx context.Context, model *flow.Flow) (_ map[string]bool, err error) {
+	there := map[string]bool{}
+	for _, task := range model.Tasks {
+		if task.Call == nil {
+			continue
+		}
+		service := task.Call.Service
+		if _, asked := there[service]; asked {
+			continue
+		}
+		if there[service] = slices.Contains(r.services, service); !there[service] && r.adopt != nil {
+			if there[service], err = r.adopt(ctx, service); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return there, nil
+}
+
 // checkServices refuses a flow that needs a service or a broker which the server doesn't have, since its runs would
 // never end.
-func (r *Reader) checkServices(model *flow.Flow) error {
+func (r *Reader) checkServices(ctx context.Context, model *flow.Flow) error {
+	callable, err := r.callable(ctx, model)
+	if err != nil {
+		return err
+	}
 	var problems []protocol.Problem
 	var lines []string
 	for _, task := range model.Tasks {
 		p := protocol.Problem{Location: place(model.File, task.Pos)}
 		switch {
-		case task.Call != nil && !slices.Contains(r.services, task.Call.Service):
+		case task.Call != nil && !callable[task.Call.Service]:
 			p.Message = fmt.Sprintf("%s calls the service %s, which this server does not have", task.Name, task.Call.Service)
 			p.Hint = fmt.Sprintf("start the server with --service %s=URL", task.Call.Service)
 		case task.Publish != "" && !r.broker:

@@ -17,6 +17,7 @@ import (
 type Reader struct {
 	store    store.Store
 	services []string
+	adopt    Adopter // nil if there are no further services
 	broker   bool
 	plans    plans
 }

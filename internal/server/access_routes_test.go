@@ -73,6 +73,15 @@ var routes = []struct{ pattern, admits, sends string }{
 	{"DELETE /v1/tokens/{name}", admin, ""},
 	{"POST /v1/login-links", people, ""},
 
+	{"GET /v1/stacks", readers, ""},
+	{"PUT /v1/stacks/{stack}", admin, `{"members": {"mine": {}}}`},
+	{"GET /v1/stacks/{stack}", readers, ""},
+	{"POST /v1/stacks/{stack}/members/{name}", "admin member", `{"state": "announced", "instance": "1"}`},
+	{"POST /v1/stacks/{stack}/members/{name}/token", admin, ""},
+	{"GET /console/stacks", readers, ""},
+	{"GET /console/stacks/{name}", readers, ""},
+	{"DELETE /v1/stacks/{stack}", admin, ""},
+
 	{"GET /{$}", people, ""},
 	{"GET /assets/{name}", anyone, ""},
 	{"GET /login", anyone, ""},

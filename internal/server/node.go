@@ -20,6 +20,7 @@ type node interface {
 	queuehistory.Source
 	OwnWork() protocol.WorkSource
 	Records() record.Keeper
+	AdoptServicesWith(engine.Adopter)
 	ShardsOwned() int
 	Ready(context.Context) error
 	HandOver(context.Context)

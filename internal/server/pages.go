@@ -1,6 +1,7 @@
 package server
 
 import (
+	"github.com/segno-flow/segno/internal/console"
 	"github.com/segno-flow/segno/internal/pages"
 	"github.com/segno-flow/segno/internal/portal"
 )
@@ -11,6 +12,7 @@ func (s *Server) openPages(config Config) *pages.Site {
 	site.Add(s.loginRoutes()...)
 	site.Add(s.openConsole()...)
 	site.Add(portal.Routes(portal.Config{Desk: s.desk, Signer: s.guard.Signer, BehindProxy: config.BehindProxy})...)
+	site.Add(console.StackRoutes(s.coordinator)...)
 	return site
 }
 

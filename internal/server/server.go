@@ -16,6 +16,7 @@ import (
 	"github.com/segno-flow/segno/internal/api"
 	"github.com/segno-flow/segno/internal/auth"
 	"github.com/segno-flow/segno/internal/cluster"
+	"github.com/segno-flow/segno/internal/coordinator"
 	"github.com/segno-flow/segno/internal/desk"
 	"github.com/segno-flow/segno/internal/dispatch"
 	"github.com/segno-flow/segno/internal/engine"
@@ -69,6 +70,8 @@ type Server struct {
 	tokenFile string // empty if the token was given
 
 	access
+
+	coordinator *coordinator.Coordinator
 
 	dispatcher *dispatch.Dispatcher
 	broker     protocol.BrokerConnection // nil if there is none
@@ -125,11 +128,12 @@ func Open(ctx context.Context, db string, config Config) (*Server, error) {
 	s.records = s.node.Records()
 	counts.Watch(s.node)
 	s.openAccess(secret, config)
+	s.openCoordinator()
 	s.openDesk()
 	s.site = s.openPages(config)
 	s.handler = counts.Measure(s.site.Before(api.New(api.Config{
 		Service: s.desk, Desk: s.desk, Callbacks: s.node, Insight: s.node, Accounts: s.accounts, Guard: s.guard,
-		Data: s.data.Store, Ready: s.ready, Log: s.log, Monitor: counts,
+		Stacks: s.coordinator, Data: s.data.Store, Ready: s.ready, Log: s.log, Monitor: counts,
 	})))
 	s.startCalls()
 	s.startSweeping()
@@ -162,6 +166,9 @@ func (s *Server) startCalls() {
 	go func() {
 		defer close(ended)
 		defer s.disconnect()
+		var toMembers sync.WaitGroup
+		defer toMembers.Wait()
+		toMembers.Go(func() { s.dispatcher.CallMembers(ctx, s.node.OwnWork(), s.coordinator.Directory(), s.log) })
 		s.dispatcher.Run(ctx, s.node.OwnWork(), s.broker, s.log)
 	}()
 	s.stopCalls = func() <-chan struct{} {
@@ -207,6 +214,7 @@ func (s *Server) close() error {
 	}
 	s.node.HandOver(context.Background())
 	<-callsEnded
+	s.coordinator.Close()
 	s.site.EndStreams()
 	s.node.EndWaits()
 	s.mu.Lock()

@@ -1,0 +1,83 @@
+package client
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/segno-flow/segno/protocol"
+)
+
+var _ protocol.Coordinator = (*Client)(nil)
+
+// DefineStack makes a stack, or changes one.
+func (c *Client) DefineStack(ctx context.Context, name string, spec protocol.StackSpec) (*protocol.Stack, error) {
+	return callStack[protocol.Stack](ctx, c, request{method: http.MethodPut, path: stackPath(name)}, spec)
+}
+
+// Stack returns a stack as it stands.
+func (c *Client) Stack(ctx context.Context, req protocol.StackRequest) (*protocol.Stack, error) {
+	ask := get(stackPath(req.Name), map[string]string{"after": number(req.After)})
+	if ask.wait = min(req.Wait, protocol.MaxWait); ask.wait > 0 {
+		ask.query.Set("wait", ask.wait.String())
+	}
+	return callStack[protocol.Stack](ctx, c, ask, nil)
+}
+
+// Stacks lists the stacks, by name.
+func (c *Client) Stacks(ctx context.Context) ([]protocol.StackSummary, error) {
+	list, err := call[struct {
+		Stacks []protocol.StackSummary `json:"stacks"`
+	}](ctx, c, get("/v1/stacks", nil))
+	if err != nil {
+		return nil, err
+	}
+	return list.Stacks, nil
+}
+
+// DeleteStack forgets a stack. Its members are told to abort.
+func (c *Client) DeleteStack(ctx context.Context, name string) error {
+	_, err := callStack[struct{}](ctx, c, request{method: http.MethodDelete, path: stackPath(name)}, nil)
+	return err
+}
+
+// ReportMember says how far a member has come, and waits for its next order. Package startup makes these calls for you.
+func (c *Client) ReportMember(ctx context.Context, report protocol.MemberReport) (*protocol.MemberOrder, error) {
+	req := request{method: http.MethodPost, path: memberPath(report.Stack, report.Member), wait: protocol.MaxReportHold}
+	report.Error = strings.ToValidUTF8(report.Error, "\uFFFD")
+	return callStack[protocol.MemberOrder](ctx, c, req, report)
+}
+
+// MemberToken returns a token that is good for one member of one stack.
+func (c *Client) MemberToken(ctx context.Context, stack, member string) (string, error) {
+	issued, err := callStack[struct {
+		Token string `json:"token"`
+	}](ctx, c, request{method: http.MethodPost, path: memberPath(stack, member) + "/token"}, struct{}{})
+	if err != nil {
+		return "", err
+	}
+	return issued.Token, nil
+}
+
+// callStack makes a call about one stack, all of which are safe to repeat.
+func callStack[Answer any](ctx context.Context, c *Client, req request, body any) (_ *Answer, err error) {
+	if strings.Contains(req.path+"/", "//") {
+		return nil, protocol.Errorf(protocol.Invalid, "the name of the stack or the member is missing")
+	}
+	if req.repeatable = true; body != nil {
+		if req.body, err = json.Marshal(body); err != nil {
+			return nil, protocol.Errorf(protocol.Invalid, "the request is not valid JSON: %v", err)
+		}
+		req.contentType = jsonType
+	}
+	return call[Answer](ctx, c, req)
+}
+
+func stackPath(name string) string { return "/v1/stacks/" + url.PathEscape(name) }
+
+func memberPath(stack, member string) string {
+	return stackPath(stack) + "/members/" + url.PathEscape(member)
+}
