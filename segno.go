@@ -59,6 +59,11 @@ type Options struct {
 	BehindProxy     bool
 	// OIDC lets people log in to the pages with an OpenID Connect provider.
 	OIDC *OIDC
+
+	// Autoscale is a file of rules by which the engine sizes pools of workers. It is read again when it changes.
+	// Kubernetes is needed if any pool is a Deployment; see the package adapter/kubernetes.
+	Autoscale  string
+	Kubernetes protocol.Kubernetes
 }
 
 // Service is an HTTP service that flows may call: its URL, the Headers to send with each call, and the Concurrency
@@ -79,6 +84,7 @@ type Engine struct {
 	protocol.Inbox
 	protocol.Links
 	protocol.Coordinator
+	protocol.Autoscaler
 	server *server.Server
 }
 
@@ -90,7 +96,7 @@ func Open(ctx context.Context, db string, options Options) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Engine{Service: s.Service(), DataStore: s.Data(), Insight: s.Insight(), TokenStore: s.Tokens(), Inbox: s.Inbox(), Links: s, Coordinator: s.Coordinator(), server: s}, nil
+	return &Engine{Service: s.Service(), DataStore: s.Data(), Insight: s.Insight(), TokenStore: s.Tokens(), Inbox: s.Inbox(), Links: s, Coordinator: s.Coordinator(), Autoscaler: s.Pools(), server: s}, nil
 }
 
 // Listen serves the HTTP API at an address such as 127.0.0.1:7420 until Close, and returns its URL. Port 0 picks a

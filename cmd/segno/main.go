@@ -28,6 +28,8 @@ type commands struct {
 	Replies repliesCommand `cmd:"" help:"List the replies from NATS that were set aside, and why."`
 	Decode  decodeCommand  `cmd:"" help:"Turn mainframe files and tapes into JSON lines, CSV or Parquet."`
 
+	Autoscale autoscaleCommand `cmd:"" help:"Show the pools of workers that the server sizes, or simulate a policy."`
+
 	Check    checkCommand    `cmd:"" group:"Flows and runs:" help:"Report every problem of flow files."`
 	Graph    graphCommand    `cmd:"" group:"Flows and runs:" help:"Draw a flow as SVG or Mermaid."`
 	Deploy   deployCommand   `cmd:"" group:"Flows and runs:" help:"Deploy flows to a server."`

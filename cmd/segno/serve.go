@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/segno-flow/segno/adapter/kubernetes"
 	"github.com/segno-flow/segno/client"
 	"github.com/segno-flow/segno/internal/dispatch"
 	"github.com/segno-flow/segno/internal/server"
@@ -19,6 +20,8 @@ type serveCommand struct {
 	Service []string      `placeholder:"NAME=URL" sep:"none" help:"A service that flows may call. Repeat it for each."`
 	Lease   time.Duration `placeholder:"30s" help:"How long a claim lasts unless its worker renews it."`
 	Config  string        `placeholder:"FILE" help:"A YAML file with these settings, services and flows. Flags win over it."`
+
+	Autoscale string `placeholder:"FILE" help:"A YAML file of worker pools to size. It is read again when it changes."`
 
 	exposureFlags
 
@@ -61,6 +64,7 @@ func (c *serveCommand) Run(ctx context.Context) (err error) {
 		Services: settings.Services, Lease: settings.Lease, Log: log, PeerListen: settings.PeerListen, PeerAddress: settings.PeerAddress,
 		TLSCert: settings.TLSCert, TLSKey: settings.TLSKey, BehindProxy: settings.BehindProxy, OIDC: settings.OIDC,
 		Broker: natsBroker(settings.NATS), PublicURL: settings.PublicURL, Data: data, DataDir: dataDir, Spans: spans,
+		Autoscale: settings.Autoscale, Kubernetes: kubernetes.Cluster{},
 	})
 	if err != nil {
 		return err
@@ -105,6 +109,7 @@ func (c *serveCommand) settings() (settings server.Settings, err error) {
 		settings.Services[name] = service
 	}
 	settings.DB = cmp.Or(c.DB, settings.DB, "segno.db")
+	settings.Autoscale = cmp.Or(c.Autoscale, settings.Autoscale)
 	settings.Data = cmp.Or(c.Data, settings.Data)
 	settings.Listen = cmp.Or(c.Listen, settings.Listen, strings.TrimPrefix(client.DefaultURL, "http://"))
 	settings.TLSCert, settings.TLSKey = cmp.Or(c.TLSCert, settings.TLSCert), cmp.Or(c.TLSKey, settings.TLSKey)

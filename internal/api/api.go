@@ -22,6 +22,7 @@ type Config struct {
 	Callbacks protocol.WorkSource // which doesn't, since a callback has only its attempt's token
 	Insight   protocol.Insight
 	Stacks    protocol.Coordinator
+	Pools     protocol.Autoscaler
 	Accounts  Accounts
 	Desk      *desk.Desk
 	Data      *blob.Store
@@ -42,7 +43,7 @@ func New(config Config) http.Handler {
 	a := &api{Config: config, budgets: newBudgets()}
 	routes := slices.Concat(
 		a.flowRoutes(), a.runRoutes(), a.commandRoutes(), a.workRoutes(), a.queueRoutes(), a.dataRoutes(), a.callbackRoutes(), a.monitorRoutes(), a.publicRoutes(),
-		a.stackRoutes(), a.tokenRoutes(), a.peopleRoutes(), a.insightRoutes(),
+		a.stackRoutes(), a.tokenRoutes(), a.peopleRoutes(), a.insightRoutes(), a.poolRoutes(),
 	)
 	a.document = withFileBodies(openAPI(routes))
 

@@ -67,8 +67,10 @@ func (r *request) number(name string) int {
 	})
 }
 
-func (r *request) wait() time.Duration {
-	return parsed(r, "wait", "a duration like 500ms, 30s or 5m", func(text string) (time.Duration, error) {
+func (r *request) wait() time.Duration { return r.duration("wait") }
+
+func (r *request) duration(name string) time.Duration {
+	return parsed(r, name, "a duration like 500ms, 30s or 5m", func(text string) (time.Duration, error) {
 		var wait protocol.Duration
 		err := wait.UnmarshalText([]byte(text))
 		return time.Duration(wait), err

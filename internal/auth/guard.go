@@ -43,13 +43,19 @@ type Accounts interface {
 type Guard struct {
 	*Signer
 	accounts Accounts
+	lent
 }
 
 // NewGuard returns a guard.
-func NewGuard(signer *Signer, accounts Accounts) *Guard { return &Guard{signer, accounts} }
+func NewGuard(signer *Signer, accounts Accounts) *Guard {
+	return &Guard{Signer: signer, accounts: accounts}
+}
 
 // Holder returns the identity of a token of any kind.
 func (g *Guard) Holder(ctx context.Context, token string) (*Identity, error) {
+	if id := g.borrower(token); id != nil {
+		return id, nil
+	}
 	if id, err := g.Identify(token); err != ErrUnknown { //nolint:errorlint // it is never wrapped
 		return id, err
 	}

@@ -122,7 +122,7 @@ func (k *keeper) survey(ctx context.Context, req engine.SurveyRequest) (*engine.
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	req.Queue, req.Sender, req.Drain = k.pool.Queue, cmp.Or(req.Sender, k.pool.Name), k.state.Value.Roll.draining()
-	return k.Surveyor.Survey(ctx, req)
+	return k.surveyor.Survey(ctx, req)
 }
 
 // look measures the pool. What can't be measured is among the muster's problems.

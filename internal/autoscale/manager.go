@@ -28,8 +28,6 @@ type Surveyor interface {
 type Config struct {
 	Rules      string // the file; without one, the manager only tells what other nodes do
 	Services   []string
-	Records    record.Keeper
-	Surveyor   Surveyor
 	Kubernetes protocol.Kubernetes // may be nil
 	Admit      Admission
 	Output     io.Writer // of local processes
@@ -42,7 +40,9 @@ const rereadRules = 500 * time.Millisecond
 type Manager struct {
 	Config
 	tables
-	rules atomic.Pointer[rules]
+	surveyor Surveyor
+	loaded   os.FileInfo // the rules file, before it was first read
+	rules    atomic.Pointer[rules]
 
 	stop              context.CancelFunc
 	keeping, retiring sync.WaitGroup
@@ -62,23 +62,23 @@ func (r *rules) find(name string) *Pool {
 	return nil
 }
 
-// Start reads the rules, and keeps their pools until Stop.
-func Start(config Config) (*Manager, error) {
-	m := &Manager{Config: config, tables: newTables(config.Records)}
-	ctx, stop := context.WithCancel(context.Background())
-	m.stop = stop
-	first := &rules{replaced: make(chan struct{})}
-	m.rules.Store(first)
-	if m.Rules == "" {
-		return m, nil
+// Load reads the rules. The manager is of no use until it is started.
+func Load(config Config) (_ *Manager, err error) {
+	m, first := &Manager{Config: config}, &rules{replaced: make(chan struct{})}
+	if m.rules.Store(first); m.Rules != "" {
+		m.loaded, _ = os.Stat(m.Rules) // reading it reports the error
+		first.pools, err = m.read()
 	}
-	read, _ := os.Stat(m.Rules) // reading it reports the error
-	var err error
-	if first.pools, err = m.read(); err != nil {
-		return nil, err
+	return m, err
+}
+
+// Start keeps the pools until Stop.
+func (m *Manager) Start(records record.Keeper, surveyor Surveyor) {
+	var ctx context.Context
+	ctx, m.stop = context.WithCancel(context.Background())
+	if m.tables, m.surveyor = newTables(records), surveyor; m.Rules != "" {
+		m.keeping.Go(func() { m.watch(ctx, m.loaded) })
 	}
-	m.keeping.Go(func() { m.watch(ctx, read) })
-	return m, nil
 }
 
 // Stop ends all deciding. This node's processes go on until they have finished their tasks; see [Manager.Wait].
@@ -170,7 +170,7 @@ func (m *Manager) keep(ctx context.Context, name string) {
 	for ctx.Err() == nil {
 		current := m.rules.Load()
 		pool := current.find(name)
-		owns, moved := m.Records.Owns(m.states.Kind, name)
+		owns, moved := m.states.Keeper.Owns(m.states.Kind, name)
 		if k != nil && (!owns || pool == nil || pool.fleetName() != k.pool.fleetName()) {
 			m.dismiss(k, owns)
 			if k = nil; owns && pool == nil {

@@ -20,7 +20,7 @@ import (
 const stopGrace = 30 * time.Second
 
 // Admission lets one local worker reach the server. It returns the variables of its environment, and what ends that.
-type Admission func(ctx context.Context, pool *Pool) (env []string, revoke func(), err error)
+type Admission func(pool *Pool) (env []string, revoke func(), err error)
 
 // processes is a fleet of children of this program.
 type processes struct {
@@ -60,9 +60,9 @@ func describeExit(exit supervise.Exit) string {
 	return fmt.Sprintf("exited with %d", exit.Code)
 }
 
-func (p *processes) Grow(ctx context.Context, count int) error {
+func (p *processes) Grow(_ context.Context, count int) error {
 	for range count {
-		env, revoke, err := p.admit(ctx, p.pool)
+		env, revoke, err := p.admit(p.pool)
 		if err != nil {
 			return err
 		}

@@ -110,4 +110,10 @@ var routes = []struct{ pattern, admits, sends string }{
 	{"POST /console/flows/{name}/start", operators, ""},
 	{"GET /console/queues", readers, ""},
 	{"POST /console/queues", operators, "?name=mine"},
+
+	{"GET /v1/pools", readers, ""},
+	{"GET /v1/pools/{name}", readers, ""},
+	{"GET /v1/pools/{name}/metric", readers, ""},
+	{"GET /console/pools", readers, ""},
+	{"GET /console/pools/{name}", readers, ""},
 }

@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"log/slog"
 	"net"
@@ -40,22 +41,38 @@ func (s *Server) Listen(address string) (url string, err error) {
 	if err != nil {
 		return "", err
 	}
-	l := &listener{withdraw: s.announce(socket.Addr().(*net.TCPAddr))}
+	reachable := s.exposure.scheme() + reachableAt(socket.Addr().(*net.TCPAddr))
+	s.accounts.Listening(reachable)
+	s.dispatcher.Listening(reachable)
+	s.serveOn(socket, s.exposure.tls.Clone(), s.announce(socket.Addr().(*net.TCPAddr)))
+	return s.exposure.scheme() + socket.Addr().String(), nil
+}
+
+// listenLocally serves plain HTTP at a free port on loopback, which it makes known to no one.
+func (s *Server) listenLocally() (url string, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	socket, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return "", err
+	}
+	s.serveOn(socket, nil, func() {})
+	return "http://" + socket.Addr().String(), nil
+}
+
+func (s *Server) serveOn(socket net.Listener, secure *tls.Config, withdraw func()) {
+	l := &listener{withdraw: withdraw}
 	l.http = &http.Server{
-		Handler: s.handler, TLSConfig: s.exposure.tls.Clone(), ConnState: l.track, ErrorLog: slog.NewLogLogger(s.log.Handler(), slog.LevelWarn),
+		Handler: s.handler, TLSConfig: secure, ConnState: l.track, ErrorLog: slog.NewLogLogger(s.log.Handler(), slog.LevelWarn),
 		ReadHeaderTimeout: headerTimeout, ReadTimeout: readTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: maxHeaderBytes,
 	}
 	l.http.RegisterOnShutdown(l.closeUnused)
 	s.listeners = append(s.listeners, l)
-	reachable := s.exposure.scheme() + reachableAt(socket.Addr().(*net.TCPAddr))
-	s.accounts.Listening(reachable)
-	s.dispatcher.Listening(reachable)
 	go func() {
 		if err := l.serve(socket); !errors.Is(err, http.ErrServerClosed) {
-			s.log.Error("the server has stopped listening", "address", address, "error", err)
+			s.log.Error("the server has stopped listening", "address", socket.Addr(), "error", err)
 		}
 	}()
-	return s.exposure.scheme() + socket.Addr().String(), nil
 }
 
 func (l *listener) serve(socket net.Listener) error {

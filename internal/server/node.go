@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 
+	"github.com/segno-flow/segno/internal/autoscale"
 	"github.com/segno-flow/segno/internal/cluster"
 	"github.com/segno-flow/segno/internal/console"
 	"github.com/segno-flow/segno/internal/desk"
@@ -16,6 +17,7 @@ import (
 // node is the service of one server: a member of a cluster, or an engine that has its store to itself.
 type node interface {
 	desk.Engine
+	autoscale.Surveyor
 	console.Insight
 	queuehistory.Source
 	OwnWork() protocol.WorkSource

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"github.com/segno-flow/segno/internal/autoscale/poolpages"
 	"github.com/segno-flow/segno/internal/console"
 	"github.com/segno-flow/segno/internal/pages"
 	"github.com/segno-flow/segno/internal/portal"
@@ -13,6 +14,7 @@ func (s *Server) openPages(config Config) *pages.Site {
 	site.Add(s.openConsole()...)
 	site.Add(portal.Routes(portal.Config{Desk: s.desk, Signer: s.guard.Signer, BehindProxy: config.BehindProxy})...)
 	site.Add(console.StackRoutes(s.coordinator)...)
+	site.Add(poolpages.Routes(s.pools)...)
 	return site
 }
 

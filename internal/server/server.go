@@ -15,6 +15,7 @@ import (
 
 	"github.com/segno-flow/segno/internal/api"
 	"github.com/segno-flow/segno/internal/auth"
+	"github.com/segno-flow/segno/internal/autoscale"
 	"github.com/segno-flow/segno/internal/cluster"
 	"github.com/segno-flow/segno/internal/coordinator"
 	"github.com/segno-flow/segno/internal/desk"
@@ -49,6 +50,9 @@ type Config struct {
 	TLSCert, TLSKey string
 	BehindProxy     bool
 	OIDC            *login.OIDC
+
+	Autoscale  string
+	Kubernetes protocol.Kubernetes
 }
 
 const (
@@ -65,6 +69,7 @@ type Server struct {
 	data      dataStore
 	desk      *desk.Desk
 	site      *pages.Site
+	pools     *autoscale.Manager
 	handler   http.Handler
 	token     string
 	tokenFile string // empty if the token was given
@@ -96,6 +101,9 @@ func Open(ctx context.Context, db string, config Config) (*Server, error) {
 	}
 	s := &Server{log: cmp.Or(config.Log, slog.Default()), dispatcher: dispatcher}
 	if err := s.prepareAccess(config); err != nil {
+		return nil, err
+	}
+	if err := s.loadPools(config); err != nil {
 		return nil, err
 	}
 	counts := metrics.New(s.log)
@@ -133,10 +141,11 @@ func Open(ctx context.Context, db string, config Config) (*Server, error) {
 	s.site = s.openPages(config)
 	s.handler = counts.Measure(s.site.Before(api.New(api.Config{
 		Service: s.desk, Desk: s.desk, Callbacks: s.node, Insight: s.node, Accounts: s.accounts, Guard: s.guard,
-		Stacks: s.coordinator, Data: s.data.Store, Ready: s.ready, Log: s.log, Monitor: counts,
+		Stacks: s.coordinator, Data: s.data.Store, Ready: s.ready, Log: s.log, Monitor: counts, Pools: s.pools,
 	})))
 	s.startCalls()
 	s.startSweeping()
+	s.pools.Start(s.records, s.node)
 	s.closeOnce = sync.OnceValue(s.close)
 	return s, nil
 }
@@ -208,12 +217,14 @@ func (s *Server) close() error {
 	s.data.stopSweeping()
 	s.stopSampling()
 	callsEnded := s.stopCalls()
+	s.pools.Stop()
 	select { // the next owner of a shard makes again the calls that are still under way
 	case <-callsEnded:
 	case <-time.After(handOverDelay):
 	}
 	s.node.HandOver(context.Background())
 	<-callsEnded
+	s.pools.Wait()
 	s.coordinator.Close()
 	s.site.EndStreams()
 	s.node.EndWaits()

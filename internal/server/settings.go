@@ -15,6 +15,7 @@ import (
 type Settings struct {
 	DB, Listen string
 	Data       string
+	Autoscale  string
 	Lease      time.Duration
 	Services   map[string]dispatch.Service
 	Flows      []string
@@ -35,6 +36,7 @@ type Settings struct {
 type settingsFile struct {
 	DB          expanded      `yaml:"db"`
 	Data        expanded      `yaml:"data"`
+	Autoscale   expanded      `yaml:"autoscale"`
 	Listen      expanded      `yaml:"listen"`
 	PeerListen  expanded      `yaml:"peerListen"`
 	PeerAddress expanded      `yaml:"peerAddress"`
@@ -66,6 +68,7 @@ func ReadSettings(path string) (Settings, error) {
 		Data: file.Data.from(folder), PeerListen: string(file.PeerListen), PeerAddress: string(file.PeerAddress),
 		TLSCert: file.TLS.Cert.from(folder), TLSKey: file.TLS.Key.from(folder), BehindProxy: file.BehindProxy, OIDC: file.OIDC.from(folder),
 		NATS: file.NATS.from(folder), PublicURL: string(file.PublicURL), Log: file.Log, OTLP: file.OTLP.settings(),
+		Autoscale: file.Autoscale.from(folder),
 	}
 	for _, flows := range file.Flows {
 		settings.Flows = append(settings.Flows, flows.from(folder))
