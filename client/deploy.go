@@ -25,6 +25,15 @@ func DeployFlow(ctx context.Context, to protocol.Service, f *flow.Flow) (*protoc
 // DeployFiles deploys flow files, and folders as [DeployFS] does. A file whose name ends in .json holds the JSON
 // form. It stops at the first failure, and returns what was deployed until then.
 func DeployFiles(ctx context.Context, to protocol.Service, paths ...string) ([]protocol.Deployment, error) {
+	flows, err := ReadFiles(paths...)
+	if err != nil {
+		return nil, err
+	}
+	return deployAll(ctx, to, flows)
+}
+
+// ReadFiles reads what [DeployFiles] would deploy.
+func ReadFiles(paths ...string) ([]protocol.DeployRequest, error) {
 	var flows []protocol.DeployRequest
 	for _, path := range paths {
 		found, err := readPath(path)
@@ -33,7 +42,15 @@ func DeployFiles(ctx context.Context, to protocol.Service, paths ...string) ([]p
 		}
 		flows = append(flows, found...)
 	}
-	return deployAll(ctx, to, flows)
+	return flows, nil
+}
+
+// Parse reads the flow of a deploy, in either form.
+func Parse(req protocol.DeployRequest) (*flow.Flow, error) {
+	if req.JSON {
+		return flow.ParseJSON(req.File, []byte(req.Source))
+	}
+	return flow.Parse(req.File, []byte(req.Source))
 }
 
 // DeployFS deploys each file named *.flow or *.flow.json in a tree, such as an embed.FS, leaving out hidden files

@@ -144,5 +144,14 @@ func (n *Node) Upstream() []NodeID {
 	}
 }
 
+// GuardOf returns the innermost guard of a kind whose step holds a node, or 0.
+func (p *Plan) GuardOf(id NodeID, kind StepKind) NodeID {
+	guard := p.Nodes[id].Guard
+	for guard != 0 && p.Nodes[guard].Step.Kind != kind {
+		guard = p.Nodes[guard].Guard
+	}
+	return guard
+}
+
 // holds reports whether a node lies in the step that a guard guards.
 func (p *Plan) holds(guard, id NodeID) bool { return guard < id && id < p.Nodes[guard].Catch }

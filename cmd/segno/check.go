@@ -9,7 +9,6 @@ import (
 	"github.com/segno-flow/segno/client"
 	"github.com/segno-flow/segno/flow"
 	"github.com/segno-flow/segno/internal/render"
-	"github.com/segno-flow/segno/protocol"
 )
 
 type checkCommand struct {
@@ -39,13 +38,13 @@ type checkedProblem struct {
 	Hint    string `json:"hint,omitzero"`
 }
 
-func (c *checkCommand) Run(ctx context.Context) error {
+func (c *checkCommand) Run(context.Context) error {
 	var result struct {
 		Files []checkedFile `json:"files"`
 	}
 	failed := 0
 	for _, path := range c.Paths {
-		for _, compiled := range compileFlows(ctx, path) {
+		for _, compiled := range compileFlows(path) {
 			result.Files = append(result.Files, compiled.checked())
 			if compiled.err != nil {
 				failed++
@@ -95,30 +94,19 @@ func (c compiledFlow) checked() checkedFile {
 	return file
 }
 
-// compileFlows deploys to a dry run, so that a path means the same files here as it does to deploy.
-func compileFlows(ctx context.Context, path string) []compiledFlow {
-	var dry dryRun
-	if _, err := client.DeployFiles(ctx, &dry, path); err != nil {
+// compileFlows compiles the files that a path means to deploy.
+func compileFlows(path string) (flows []compiledFlow) {
+	files, err := client.ReadFiles(path)
+	if err != nil {
 		return []compiledFlow{{file: path, err: err}}
 	}
-	return dry.flows
-}
-
-// dryRun takes deploys and only compiles them.
-type dryRun struct {
-	protocol.Service
-	flows []compiledFlow
-}
-
-func (d *dryRun) Deploy(_ context.Context, req protocol.DeployRequest) (*protocol.Deployment, error) {
-	parse, compiled := flow.Parse, compiledFlow{file: req.File}
-	if req.JSON {
-		parse = flow.ParseJSON
+	for _, file := range files {
+		compiled := compiledFlow{file: file.File}
+		var f *flow.Flow
+		if f, compiled.err = client.Parse(file); compiled.err == nil {
+			compiled.plan, compiled.err = flow.Compile(f)
+		}
+		flows = append(flows, compiled)
 	}
-	var f *flow.Flow
-	if f, compiled.err = parse(req.File, []byte(req.Source)); compiled.err == nil {
-		compiled.plan, compiled.err = flow.Compile(f)
-	}
-	d.flows = append(d.flows, compiled)
-	return &protocol.Deployment{}, nil
+	return flows
 }

@@ -22,8 +22,8 @@ Example:
 	segno graph examples/cafe/coffee.flow -o coffee.svg`
 }
 
-func (c *graphCommand) Run(ctx context.Context) error {
-	flows := compileFlows(ctx, c.File)
+func (c *graphCommand) Run(context.Context) error {
+	flows := compileFlows(c.File)
 	switch {
 	case len(flows) > 1:
 		return usageError{fmt.Errorf("%s holds %d flows: name one file", c.File, len(flows))}

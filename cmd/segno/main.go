@@ -32,6 +32,7 @@ type commands struct {
 
 	Check    checkCommand    `cmd:"" group:"Flows and runs:" help:"Report every problem of flow files."`
 	Graph    graphCommand    `cmd:"" group:"Flows and runs:" help:"Draw a flow as SVG or Mermaid."`
+	Test     testCommand     `cmd:"" group:"Flows and runs:" help:"Test flows with scripted results and a virtual clock."`
 	Deploy   deployCommand   `cmd:"" group:"Flows and runs:" help:"Deploy flows to a server."`
 	Flows    flowsCommand    `cmd:"" group:"Flows and runs:" help:"List the deployed flows, or print one."`
 	Start    startCommand    `cmd:"" group:"Flows and runs:" help:"Start a run of a flow."`

@@ -58,10 +58,10 @@ func (t *Turn) taskFailed(id flow.NodeID, failure *protocol.Failure) {
 func (t *Turn) fail(id flow.NodeID, failure *protocol.Failure) {
 	var guard flow.NodeID
 	if t.nodes[id].status == timedOut {
-		guard = t.guardOf(id, flow.StepOnTimeout)
+		guard = t.Plan.GuardOf(id, flow.StepOnTimeout)
 	}
 	if guard == 0 {
-		guard = t.guardOf(id, flow.StepOnFailure)
+		guard = t.Plan.GuardOf(id, flow.StepOnFailure)
 	}
 	if guard == 0 {
 		t.failRun(id, failure)
@@ -73,14 +73,6 @@ func (t *Turn) fail(id flow.NodeID, failure *protocol.Failure) {
 	}
 	t.record(event)
 	t.catch(guard)
-}
-
-func (r *Run) guardOf(id flow.NodeID, kind flow.StepKind) flow.NodeID {
-	guard := r.Plan.Nodes[id].Guard
-	for guard != 0 && r.Plan.Nodes[guard].Step.Kind != kind {
-		guard = r.Plan.Nodes[guard].Guard
-	}
-	return guard
 }
 
 // catch undoes a guarded step. Its handler starts when the undoing ends.
