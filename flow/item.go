@@ -4,12 +4,15 @@ import "strconv"
 
 // Each item of a task with each has a number beyond the plan's nodes, from which its task and its index follow.
 const (
-	itemsStart NodeID = 1 << 20 // more than the nodes of any plan
-	itemBits          = 17      // enough for MaxItems
+	FirstItem NodeID = 1 << 20 // more than the nodes of any plan
+	itemBits         = 17      // enough for MaxItems
 )
 
+// HasLists reports whether some task has each.
+func (p *Plan) HasLists() bool { return len(p.lists) > 0 }
+
 // IsItem reports whether a number stands for an item of a task with each, and not for one of [Plan.Nodes].
-func (id NodeID) IsItem() bool { return id >= itemsStart }
+func (id NodeID) IsItem() bool { return id >= FirstItem }
 
 // Index returns an item's place in its list.
 func (id NodeID) Index() int { return int(id & (1<<itemBits - 1)) }
@@ -22,7 +25,7 @@ func (p *Plan) Owner(id NodeID) NodeID {
 	if !id.IsItem() {
 		return id
 	}
-	if list := int(id-itemsStart) >> itemBits; list < len(p.lists) {
+	if list := int(id-FirstItem) >> itemBits; list < len(p.lists) {
 		return p.lists[list]
 	}
 	return 0

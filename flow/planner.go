@@ -246,7 +246,7 @@ func (b *planner) task(name string, s *Step, after []NodeID) NodeID {
 	})
 	b.byName[name] = id
 	if task.Each != nil {
-		b.Nodes[id].firstItem = itemsStart + NodeID(len(b.lists))<<itemBits
+		b.Nodes[id].firstItem = FirstItem + NodeID(len(b.lists))<<itemBits
 		b.lists = append(b.lists, id)
 	}
 	if task.Kind == KindSubflow {

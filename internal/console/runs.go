@@ -14,7 +14,7 @@ import (
 const (
 	runsInPage = 50
 	// A search for the runs at a task has no index, so each of its pages looks at no more than so many runs.
-	runsLookedAt, runsAtOnce = 2000, 250
+	runsLookedAt, runsAtOnce = 2000, 100
 )
 
 // filter is the form above the list of runs.

@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -150,20 +151,13 @@ func (r *Reader) countWorking(ctx context.Context, s *survey) error {
 	}
 }
 
-// eachRun reads, without their payloads, those of some runs that are of a flow, or of any. It passes over damaged ones.
+// eachRun skims those of some runs that are of a flow, or of any. It passes over damaged ones.
 func (r *Reader) eachRun(ctx context.Context, ids []protocol.RunID, name string, use func(*liveRun)) error {
-	rows, err := r.store.Runs(ctx, ids)
-	for i := range rows {
-		if name != "" && rows[i].Flow != name {
-			continue
-		}
-		if run, err := r.decode(ctx, &rows[i]); err == nil {
+	return r.skim(ctx, ids, skimming{flow: name}, func(run *liveRun, fault error) {
+		if fault == nil {
 			use(run)
-		} else if !isDamage(err) {
-			return err
 		}
-	}
-	return err
+	})
 }
 
 // RunsAt keeps those of some runs in which a task is open, or that are stuck at it.
@@ -176,18 +170,9 @@ func (r *Reader) RunsAt(ctx context.Context, runs []protocol.RunSummary, task st
 	return slices.DeleteFunc(runs, func(run protocol.RunSummary) bool { return !isAt[run.ID] }), refusal(err)
 }
 
-// state reads a run without its payloads.
-func (r *Reader) state(ctx context.Context, id protocol.RunID) (*liveRun, error) {
-	rows, err := r.store.Runs(ctx, []protocol.RunID{id})
-	if err != nil || len(rows) == 0 {
-		return nil, cmp.Or(err, noRun(id))
-	}
-	return r.decode(ctx, &rows[0])
-}
-
 // Items shows, by name, some items of a task with each.
 func (r *Reader) Items(ctx context.Context, id protocol.RunID, task string, from, limit int) (map[string]protocol.Task, error) {
-	run, err := r.state(ctx, id)
+	run, err := r.skimOne(ctx, id, skimming{item: fmt.Sprintf("%s[%d]", task, from), items: limit})
 	if err != nil {
 		return nil, refusal(err)
 	}
@@ -197,7 +182,7 @@ func (r *Reader) Items(ctx context.Context, id protocol.RunID, task string, from
 
 // Execution implements [protocol.Insight].
 func (r *Reader) Execution(ctx context.Context, id protocol.RunID, task string) (*protocol.Execution, error) {
-	run, err := r.state(ctx, id)
+	run, err := r.skimOne(ctx, id, skimming{item: task, items: 1})
 	if err != nil {
 		return nil, refusal(err)
 	}

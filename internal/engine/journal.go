@@ -29,6 +29,7 @@ type liveRun struct {
 	listed       listing
 	duties       duties
 	indexed      machine.Labels // as the store has them
+	plains       plains
 	position     position
 
 	size int

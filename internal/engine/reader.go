@@ -49,14 +49,7 @@ func noRun(id protocol.RunID) error {
 
 // View returns a run as it stands.
 func (r *Reader) View(ctx context.Context, id protocol.RunID) (*protocol.Run, error) {
-	rows, err := r.store.Runs(ctx, []protocol.RunID{id})
-	if err != nil {
-		return nil, refusal(err)
-	}
-	if len(rows) == 0 {
-		return nil, noRun(id)
-	}
-	run, err := r.decode(ctx, &rows[0])
+	run, err := r.skimOne(ctx, id, skimming{})
 	if err == nil {
 		err = r.fill(ctx, []*liveRun{run}, allPayloads)
 	}
@@ -69,17 +62,18 @@ func (r *Reader) View(ctx context.Context, id protocol.RunID) (*protocol.Run, er
 	return nil, refusal(run.fault)
 }
 
-func (r *Reader) decode(ctx context.Context, row *store.Run) (*liveRun, error) {
+func (r *Reader) decode(ctx context.Context, row *store.Run, skipped ...store.PartRange) (*liveRun, error) {
 	plan, err := r.plan(ctx, row.Flow, row.Version)
 	if err != nil {
 		return nil, err
 	}
-	run := &liveRun{reader: r, listed: listingOf(row)}
+	run := &liveRun{reader: r, listed: listingOf(row), plains: decodePlains(row.Parts[plainsPart])}
+	delete(row.Parts, plainsPart)
 	if run.tail, err = decodeIndex(row.ID, row.Tail); err != nil {
 		return nil, err
 	}
 	identity := machine.Identity{ID: row.ID, Plan: plan, Version: row.Version, Key: row.Key, Started: machine.Time(row.Started)}
-	if run.Run, err = machine.Decode(identity, run, row.State, row.Parts); err != nil {
+	if run.Run, err = machine.Decode(identity, run, row.State, row.Parts, plains(skipped).numbers()...); err != nil {
 		return nil, damage{err}
 	}
 	run.duties.stored = staffTickets(run.Run)

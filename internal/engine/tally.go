@@ -170,13 +170,14 @@ func (c *Core) writeNumbers(kind, key string, numbers []int64) {
 	c.batch.Records = append(c.batch.Records, store.Record{Kind: kind, Key: key, Version: 1, Data: data})
 }
 
-// decodeNumbers leaves alone the numbers that the data lacks.
-func decodeNumbers(data []byte, numbers []int64) {
+// decodeNumbers leaves alone the numbers that the data lacks, and returns the rest of the data.
+func decodeNumbers(data []byte, numbers []int64) []byte {
 	for i := range numbers {
 		n, size := binary.Varint(data)
 		if size <= 0 {
-			return
+			return nil
 		}
 		numbers[i], data = n, data[size:]
 	}
+	return data
 }

@@ -42,6 +42,13 @@ func (r *Run) Items(task string, from, limit int) (map[string]protocol.Task, err
 		return nil, err
 	}
 	items, waits := map[string]protocol.Task{}, newWaits(r)
+	var seqs []Seq
+	for i := from; i < min(from+limit, r.itemCount(id)); i++ {
+		s := r.item(r.Plan.Item(id, i))
+		seqs = append(seqs, s.output.Seq, s.error.Seq)
+	}
+	slices.Sort(seqs)
+	r.Journal.Prefetch(slices.DeleteFunc(slices.Compact(seqs), func(seq Seq) bool { return seq == 0 }))
 	for i := from; i < min(from+limit, r.itemCount(id)); i++ {
 		items[r.name(r.Plan.Item(id, i))] = r.taskView(r.Plan.Item(id, i), i, waits)
 	}

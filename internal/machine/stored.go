@@ -72,12 +72,14 @@ func (r *Run) Size() int {
 	return int(unsafe.Sizeof(*r)) + cap(r.first.data) + (len(r.nodes)+len(r.pages)*partSize)*int(unsafe.Sizeof(node{})+16)
 }
 
-// Decode makes a run from its stored head and parts. A part that was never changed is not stored.
-func Decode(id Identity, journal Journal, head []byte, parts map[int][]byte) (*Run, error) {
+// Decode makes a run from its stored head and parts. A part that was never changed is not stored. Parts that are
+// known to be plain need not be read, but then the run is only for showing.
+func Decode(id Identity, journal Journal, head []byte, parts map[int][]byte, plain ...int) (*Run, error) {
 	r := &Run{Identity: id, Journal: journal}
 	c := codec{data: head, reading: true}
 	r.headerFields(&c)
 	r.makeNodes()
+	r.standIn(plain)
 	ok := !c.damaged && r.ending <= isCancelled && r.has(r.cause) && !r.cause.IsItem() && r.decodePart(0, c.data)
 	for part, data := range parts {
 		ok = ok && r.decodePart(part, data)

@@ -100,8 +100,8 @@ func (l *link) Latest(ctx context.Context, name string) (int, error) {
 	return unreliably[int](l)(l.Store.Latest(ctx, name))
 }
 
-func (l *link) Runs(ctx context.Context, ids []protocol.RunID) ([]store.Run, error) {
-	return unreliably[[]store.Run](l)(l.Store.Runs(ctx, ids))
+func (l *link) Runs(ctx context.Context, ids []protocol.RunID, skipped ...store.PartRange) ([]store.Run, error) {
+	return unreliably[[]store.Run](l)(l.Store.Runs(ctx, ids, skipped...))
 }
 
 func (l *link) Keyed(ctx context.Context, keys []string) ([]store.Summary, error) {

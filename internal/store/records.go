@@ -49,6 +49,12 @@ type Part struct {
 	Data   []byte
 }
 
+// PartRange is the numbers of parts from From, and before To.
+type PartRange struct{ From, To int }
+
+// Has reports whether a number is in the range.
+func (r PartRange) Has(number int) bool { return r.From <= number && number < r.To }
+
 // Page is a finished piece of a run's index into the log. Last is the last sequence number that it covers.
 type Page struct {
 	Run  protocol.RunID

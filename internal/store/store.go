@@ -33,8 +33,9 @@ type Store interface {
 	// Flows lists the latest version of each flow by name, without Model and Source.
 	Flows(ctx context.Context) ([]Flow, error)
 
-	// Runs returns those of the runs that exist, in any order, each with its parts as of one moment.
-	Runs(ctx context.Context, ids []protocol.RunID) ([]Run, error)
+	// Runs returns those of the runs that exist, in any order, each with its parts as of one moment. It doesn't read
+	// the parts that are skipped, whose ranges are in order.
+	Runs(ctx context.Context, ids []protocol.RunID, skipped ...PartRange) ([]Run, error)
 	// Head returns a run without its parts, or nil.
 	Head(ctx context.Context, id protocol.RunID) (*Run, error)
 	// Keyed lists the runs, of any flow, that have one of these start keys.

@@ -90,12 +90,15 @@ func (s *Store) Flows(context.Context) ([]store.Flow, error) {
 	return flows, nil
 }
 
-func (s *Store) Runs(_ context.Context, ids []protocol.RunID) ([]store.Run, error) {
+func (s *Store) Runs(_ context.Context, ids []protocol.RunID, skipped ...store.PartRange) ([]store.Run, error) {
 	defer s.locked()()
 	var runs []store.Run
 	for _, id := range ids {
 		if run, exists := s.runs[id]; exists {
 			run.Parts = maps.Clone(run.Parts)
+			for _, gap := range skipped {
+				maps.DeleteFunc(run.Parts, func(number int, _ []byte) bool { return gap.Has(number) })
+			}
 			runs = append(runs, run)
 		}
 	}

@@ -43,15 +43,20 @@ func (s Shared) Head(ctx context.Context, id protocol.RunID) (*store.Run, error)
 }
 
 // Runs implements [store.Store]. One statement reads the runs and their parts, so both are of one moment.
-func (s Shared) Runs(ctx context.Context, ids []protocol.RunID) ([]store.Run, error) {
+func (s Shared) Runs(ctx context.Context, ids []protocol.RunID, skipped ...store.PartRange) ([]store.Run, error) {
 	type row struct {
 		store.Run
 		part int // 0 is the run itself
 	}
+	parted := ` UNION ALL SELECT run, '', 0, '', 0, 0, 0, 0, 0, data, NULL, number FROM segno_parts WHERE run ` + s.In()
+	query, args := `SELECT `+summaryColumns+`, wake, state, tail, 0 FROM segno_runs WHERE id `+s.In()+parted, []any{s.ids(ids)}
+	for _, gap := range skipped { // each stretch between two is a range of the index
+		args = append(args, gap.From, gap.To)
+		query += fmt.Sprintf(` AND number < $%d%s AND number >= $%d`, len(args)-1, parted, len(args))
+	}
 	rows, err := all(ctx, s, func(rows *sql.Rows, r *row) error {
 		return scanSummary(rows, &r.Summary, &r.Wake, &r.State, &r.Tail, &r.part)
-	}, `SELECT `+summaryColumns+`, wake, state, tail, 0 FROM segno_runs WHERE id `+s.In()+`
-		UNION ALL SELECT run, '', 0, '', 0, 0, 0, 0, 0, data, NULL, number FROM segno_parts WHERE run `+s.In(), s.ids(ids))
+	}, query, args...)
 	runs := make([]store.Run, 0, len(ids))
 	parts := map[protocol.RunID]map[int][]byte{}
 	for _, r := range rows {

@@ -134,6 +134,9 @@ func (s suite) runs() {
 	expect[*store.Run](s, nil)(s.store.Head(ctx, 99))
 	a.Parts = map[int][]byte{1: []byte("new"), 2: []byte("two")}
 	expect(s, []store.Run{a, b}, inAnyOrder)(s.store.Runs(ctx, []protocol.RunID{b.ID, 99, a.ID}))
+	skimmed := a
+	skimmed.Parts = map[int][]byte{2: []byte("two")}
+	expect(s, []store.Run{skimmed})(s.store.Runs(ctx, []protocol.RunID{a.ID}, store.PartRange{From: 1, To: 2}, store.PartRange{From: 3, To: 9}))
 	expect(s, []store.Summary{a.Summary, b.Summary}, inAnyOrder)(s.store.Keyed(ctx, []string{key, "other"}))
 	expect(s, pages[1:2])(s.store.Pages(ctx, a.ID, 11, 1))
 	expect(s, pages[1:])(s.store.Pages(ctx, a.ID, 20, 5))
