@@ -27,6 +27,7 @@ type commands struct {
 	Copy    copyCommand    `cmd:"" help:"Copy a SQLite store to PostgreSQL, and verify the copy."`
 	Replies repliesCommand `cmd:"" help:"List the replies from NATS that were set aside, and why."`
 	Decode  decodeCommand  `cmd:"" help:"Turn mainframe files and tapes into JSON lines, CSV or Parquet."`
+	Migrate migrateCommand `cmd:"" help:"Migrate mainframe files into a database, with an audit."`
 
 	Autoscale autoscaleCommand `cmd:"" help:"Show the pools of workers that the server sizes, or simulate a policy."`
 

@@ -1,0 +1,192 @@
+package plan
+
+import (
+	"slices"
+
+	"go.yaml.in/yaml/v4"
+
+	"github.com/segno-flow/segno/internal/yamlfile"
+)
+
+// file is a plan as it is written.
+type file struct {
+	Name           string                `yaml:"name"`
+	Target         string                `yaml:"target"`
+	Schema         string                `yaml:"schema"`
+	Segments       int                   `yaml:"segments"`
+	LargestPackage int                   `yaml:"largestPackage"`
+	ErrorBudget    string                `yaml:"errorBudget"`
+	Sources        map[string]sourceFile `yaml:"sources"`
+	Lookups        map[string]sourceFile `yaml:"lookups"`
+	Codes          map[string]codesFile  `yaml:"codes"`
+	Constants      map[string]string     `yaml:"constants"`
+	Links          []linkFile            `yaml:"links"`
+	LeaveOut       []leaveOutFile        `yaml:"leaveOut"`
+	UseCases       []useCaseFile         `yaml:"useCases"`
+	Mappers        map[string]mapperFile `yaml:"mappers"`
+	Totals         []totalFile           `yaml:"totals"`
+}
+
+type codesFile map[string]string
+
+// sourceFile has the options of segno decode under the same names.
+type sourceFile struct {
+	File     yamlfile.Texts `yaml:"file"`
+	Copybook string         `yaml:"copybook"`
+	Key      yamlfile.Texts `yaml:"key"`
+	LinkOnly bool           `yaml:"linkOnly"`
+
+	CopyPath     yamlfile.Texts `yaml:"copyPath"`
+	DecimalComma bool           `yaml:"decimalComma"`
+	NSymbol      string         `yaml:"nsymbol"`
+	Bits         yamlfile.Texts `yaml:"bits"`
+
+	Recfm         string `yaml:"recfm"`
+	RDW           string `yaml:"rdw"`
+	Lrecl         int    `yaml:"lrecl"`
+	LengthField   string `yaml:"lengthField"`
+	LengthAdjust  int    `yaml:"lengthAdjust"`
+	FileHeader    int    `yaml:"fileHeader"`
+	FileTrailer   int    `yaml:"fileTrailer"`
+	RecordHeader  int    `yaml:"recordHeader"`
+	RecordTrailer int    `yaml:"recordTrailer"`
+	SkipFirst     int    `yaml:"skipFirst"`
+	SkipLast      int    `yaml:"skipLast"`
+	Dataset       string `yaml:"dataset"`
+	Plain         bool   `yaml:"plain"`
+
+	Codepage      string         `yaml:"codepage"`
+	Record        string         `yaml:"record"`
+	Views         yamlfile.Texts `yaml:"views"`
+	Tables        string         `yaml:"tables"`
+	Float         string         `yaml:"float"`
+	LittleEndian  bool           `yaml:"littleEndian"`
+	KeepPadding   bool           `yaml:"keepPadding"`
+	PaddedNumbers bool           `yaml:"paddedNumbers"`
+	NullFill      yamlfile.Texts `yaml:"nullFill"`
+	AllowShort    bool           `yaml:"allowShort"`
+	IgnoreExtra   bool           `yaml:"ignoreExtra"`
+}
+
+type linkFile struct {
+	From     yamlfile.Texts `yaml:"from"`
+	To       string         `yaml:"to"`
+	As       string         `yaml:"as"`
+	Back     string         `yaml:"back"`
+	Before   string         `yaml:"before"`
+	Optional bool           `yaml:"optional"`
+	Blank    yamlfile.Texts `yaml:"blank"`
+}
+
+type leaveOutFile struct {
+	Name   string `yaml:"name"`
+	Source string `yaml:"source"`
+	When   string `yaml:"when"`
+	Also   string `yaml:"also"`
+}
+
+type useCaseFile struct {
+	Name    string         `yaml:"name"`
+	Root    string         `yaml:"root"`
+	When    string         `yaml:"when"`
+	Mappers yamlfile.Texts `yaml:"mappers"`
+	Later   yamlfile.Texts `yaml:"later"`
+}
+
+type mapperFile struct {
+	Table    string            `yaml:"table"`
+	When     string            `yaml:"when"`
+	Takes    string            `yaml:"takes"`
+	Repeat   bool              `yaml:"repeat"`
+	Let      map[string]string `yaml:"let"`
+	Require  map[string]string `yaml:"require"`
+	Columns  map[string]string `yaml:"columns"`
+	Children map[string]string `yaml:"children"`
+}
+
+type totalFile struct {
+	Source string         `yaml:"source"`
+	Target yamlfile.Texts `yaml:"target"`
+	Scale  int            `yaml:"scale"`
+}
+
+// place is a part of the file's syntax, which knows the lines and the order that Go's maps forget. A part that is
+// missing has the position of what should hold it.
+type place struct {
+	node *yaml.Node
+	at   Position
+}
+
+func (p place) within(node *yaml.Node) place {
+	if node.Kind == yaml.AliasNode {
+		node = node.Alias
+	}
+	return place{node, Position{p.at.File, node.Line, node.Column}}
+}
+
+type entry struct{ key, value place }
+
+// entries lists a mapping in its order, with what << merges in at that key's place.
+func (p place) entries() (all []entry) {
+	if p.node == nil || p.node.Kind != yaml.MappingNode {
+		return nil
+	}
+	for pair := range slices.Chunk(p.node.Content, 2) {
+		found, merged := []entry{{p.within(pair[0]), p.within(pair[1])}}, pair[0].ShortTag() == "!!merge"
+		if from := found[0].value; merged {
+			found = from.entries()
+			for i := 0; from.node.Kind == yaml.SequenceNode && i < len(from.node.Content); i++ {
+				found = append(found, from.item(i).entries()...)
+			}
+		}
+		for _, e := range found {
+			if i := slices.IndexFunc(all, func(old entry) bool { return old.name() == e.name() }); i < 0 {
+				all = append(all, e)
+			} else if !merged {
+				all[i] = e
+			}
+		}
+	}
+	return all
+}
+
+func (e entry) name() string { return e.key.node.Value }
+
+func (p place) key(name string) place {
+	for _, e := range p.entries() {
+		if e.name() == name {
+			return e.value
+		}
+	}
+	return place{at: p.at}
+}
+
+// item is p itself for a list that is written as its only item.
+func (p place) item(i int) place {
+	if p.node == nil || p.node.Kind != yaml.SequenceNode {
+		return p
+	}
+	return p.within(p.node.Content[i])
+}
+
+// expression points at the text's first character, past any quote.
+func (p place) expression() Expression {
+	if p.node == nil {
+		return Expression{At: p.at}
+	}
+	e := Expression{p.node.Value, p.at}
+	if p.node.ShortTag() == "!!null" {
+		e.Text = "null"
+	}
+	if p.node.Style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle) != 0 {
+		e.At.Column++
+	}
+	return e
+}
+
+func (p place) expressions() (all []Named) {
+	for _, e := range p.entries() {
+		all = append(all, Named{e.name(), e.value.expression()})
+	}
+	return all
+}

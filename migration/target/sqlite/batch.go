@@ -1,0 +1,211 @@
+package sqlite
+
+import (
+	"cmp"
+	"context"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"modernc.org/sqlite"
+	codes "modernc.org/sqlite/lib"
+
+	"github.com/segno-flow/segno/migration/internal/database"
+	"github.com/segno-flow/segno/migration/target"
+)
+
+const maxArguments = 32766
+
+// batch holds the target's turn until it is closed.
+type batch struct {
+	*Target
+	open bool
+}
+
+// Begin implements [target.Target]. Batches take turns.
+func (t *Target) Begin(ctx context.Context, e target.Entry) (target.Batch, error) {
+	t.turn.Lock()
+	b := &batch{Target: t, open: true}
+	err := t.exec(ctx, "BEGIN IMMEDIATE")
+	if err == nil {
+		err = t.exec(ctx, `INSERT INTO `+ledger+` (plan, batch, migration, attempt) VALUES (?, ?, ?, ?)`, e.Plan, e.Batch, e.Migration, e.Attempt)
+	}
+	if refusalOf(err) != nil {
+		err = target.ErrWritten
+	}
+	if err = cmp.Or(err, ctx.Err()); err != nil {
+		b.Close()
+		return nil, err
+	}
+	return b, nil
+}
+
+func (b *batch) Commit(ctx context.Context) error {
+	err := b.exec(ctx, "COMMIT")
+	b.open = err != nil
+	return err
+}
+
+func (b *batch) Close() {
+	if b.open {
+		_ = b.exec(context.Background(), "ROLLBACK") // an error may have ended the transaction already
+	}
+	b.turn.Unlock()
+}
+
+func (b *batch) Write(ctx context.Context, change target.Change) error {
+	begin := "SAVEPOINT packages"
+	if change.Unordered {
+		begin += "; PRAGMA defer_foreign_keys = ON"
+	}
+	if err := cmp.Or(ctx.Err(), b.exec(ctx, begin)); err != nil {
+		return err
+	}
+	err := b.apply(context.WithoutCancel(ctx), change)
+	if err == nil {
+		return b.exec(ctx, "RELEASE packages")
+	}
+	refusal := refusalOf(err)
+	if refusal == nil {
+		return err
+	}
+	if b.exec(ctx, "ROLLBACK TO packages; RELEASE packages") != nil {
+		return fmt.Errorf("the target ended the whole transaction, as RAISE(ROLLBACK) does; have it abort only the statement: %s", refusal.Message)
+	}
+	return refusal
+}
+
+func (b *batch) apply(ctx context.Context, change target.Change) error {
+	for _, rows := range change.Inserts {
+		for _, size := range []int{min(64, maxArguments/len(rows.Table.Columns)), 8, 1} {
+			for ; rows.Len() >= size; rows = rows.Slice(size, rows.Len()) {
+				if err := b.send(ctx, statementKey{rows.Table, size}, rows.Slice(0, size).Cells); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	for _, rows := range change.Updates {
+		for row := range rows.All() {
+			if err := b.send(ctx, statementKey{table: rows.Table}, row); err != nil {
+				return err
+			}
+		}
+	}
+	unmet, _, err := b.writer.(sqlite.DBStatus).Status(sqlite.DBStatusDeferredFKs, false)
+	if unmet > 0 {
+		return &target.Refusal{Rule: "FOREIGN KEY constraint failed", Message: "FOREIGN KEY constraint failed"}
+	}
+	return err
+}
+
+// statementKey stands for an insert of so many rows, or for an update if there are none.
+type statementKey struct {
+	table *target.Table
+	rows  int
+}
+
+func (b *batch) send(ctx context.Context, key statementKey, cells []target.Value) (err error) {
+	statement := b.statements[key]
+	if statement == nil {
+		if statement, err = b.prepare(ctx, key); err != nil {
+			return err
+		}
+		b.statements[key] = statement
+	}
+	for len(b.arguments) < len(cells) {
+		b.arguments = append(b.arguments, driver.NamedValue{Ordinal: len(b.arguments) + 1})
+	}
+	for i := range cells {
+		b.arguments[i].Value = argument(&cells[i])
+	}
+	if _, err = statement.(driver.StmtExecContext).ExecContext(ctx, b.arguments[:len(cells)]); err != nil {
+		if refusal := refusalOf(err); refusal != nil {
+			refusal.Rule = key.table.Name + ": " + refusal.Rule
+			return refusal
+		}
+	}
+	return err
+}
+
+// argument relies on the columns' descriptions, by which a fraction has no more digits than a float keeps.
+func argument(v *target.Value) driver.Value {
+	switch {
+	case v.Kind == target.Null:
+		return nil
+	case v.Kind == target.Text:
+		return v.Text
+	case v.Kind == target.LongNumber:
+		float, _ := strconv.ParseFloat(v.Text, 64)
+		return float
+	case v.Scale == 0:
+		return v.Int
+	case v.Int > 1<<53 || v.Int < -1<<53: // which ends in zeros
+		float, _ := strconv.ParseFloat(string(v.Append(nil)), 64)
+		return float
+	}
+	return float64(v.Int) / math.Pow10(int(v.Scale))
+}
+
+func (b *batch) prepare(ctx context.Context, key statementKey) (driver.Stmt, error) {
+	onConflict, err := b.onConflict(ctx, key.table.Name)
+	if err != nil {
+		return nil, err
+	}
+	var names []string
+	for _, c := range key.table.Columns {
+		names = append(names, database.Quote(c.Name))
+	}
+	table := database.Quote(key.table.Name)
+	if set := len(names) - len(key.table.Key); key.rows == 0 {
+		return b.writer.Prepare(fmt.Sprintf("UPDATE%s %s SET %s = ? WHERE %s = ?",
+			onConflict, table, strings.Join(names[:set], " = ?, "), strings.Join(names[set:], " = ? AND ")))
+	}
+	row := ",(?" + strings.Repeat(",?", len(names)-1) + ")"
+	return b.writer.Prepare(fmt.Sprintf("INSERT%s INTO %s (%s) VALUES %s", onConflict, table, strings.Join(names, ", "), strings.Repeat(row, key.rows)[1:]))
+}
+
+var wrapping = regexp.MustCompile(`^constraint failed: | \(\d+\)$`)
+
+func refusalOf(err error) *target.Refusal {
+	if refusal, ok := errors.AsType[*target.Refusal](err); ok {
+		return refusal
+	}
+	if failure, ok := errors.AsType[*sqlite.Error](err); ok {
+		switch failure.Code() & 0xFF {
+		case codes.SQLITE_CONSTRAINT, codes.SQLITE_MISMATCH, codes.SQLITE_TOOBIG:
+			message := wrapping.ReplaceAllString(failure.Error(), "")
+			return &target.Refusal{Rule: message, Message: message}
+		}
+	}
+	return nil
+}
+
+// exec can't be cancelled, since an interrupt would end the transaction at a moment that is not known.
+func (t *Target) exec(ctx context.Context, query string, texts ...string) error {
+	_, err := t.writer.(driver.ExecerContext).ExecContext(context.WithoutCancel(ctx), query, numbered(texts...))
+	return err
+}
+
+// text reads one text on the writer's connection.
+func (t *Target) text(ctx context.Context, query, argument string) (string, error) {
+	rows, err := t.writer.(driver.QueryerContext).QueryContext(ctx, query, numbered(argument))
+	if err != nil {
+		return "", err
+	}
+	defer rows.Close()
+	row := make([]driver.Value, 1)
+	err = rows.Next(row)
+	return fmt.Sprint(row[0]), err
+}
+
+func numbered(texts ...string) (arguments []driver.NamedValue) {
+	for i, text := range texts {
+		arguments = append(arguments, driver.NamedValue{Ordinal: i + 1, Value: text})
+	}
+	return arguments
+}
