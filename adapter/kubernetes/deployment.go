@@ -98,11 +98,19 @@ func (d *deployment) Remove(ctx context.Context, ids []string) error {
 	s, err := d.read(ctx)
 	if err != nil {
 		return err
+	}
+	unfilled, orders := s.replicas-len(s.pods), 0
+	for _, id := range ids {
+		if id == "" && orders < unfilled {
+			orders++
+		}
+	}
+	if orders == 0 && !slices.ContainsFunc(s.pods, func(p pod) bool { return slices.Contains(ids, p.Metadata.Name) }) {
+		return nil
 	} else if s.unsettled {
 		return errors.New("the deployment is being rolled out or scaled by something else")
 	}
-	orders := min(len(ids)-len(slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return id == "" })), s.replicas-len(s.pods))
-	costDecides := orders == s.replicas-len(s.pods)
+	costDecides := orders == unfilled // or else a lower count only cancels an order
 	var chosen []string
 	for _, p := range s.pods {
 		goes := slices.Contains(ids, p.Metadata.Name)

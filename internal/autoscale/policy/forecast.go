@@ -110,6 +110,7 @@ func (f *forecaster) observe(o *Observation, zone *time.Location, p pace) outloo
 	if expected.deviation = f.Misses.deviation(expected.rate * p.horizon); situation == surging {
 		expected.deviation = f.Misses.deviation(min(expected.settled, credible) * p.horizon)
 	}
+	expected.deviation *= min(2*math.Sqrt(expected.rate*p.horizon), 1) // next to nothing needs no reserve
 	expected.rising = situation == turning && expected.rate > expected.recent
 
 	if len(f.open) == 0 || f.covered-f.open[len(f.open)-1].covered >= p.horizon/(forecastsAHorizon+1) {

@@ -82,6 +82,7 @@ type Memory struct {
 type Policy struct {
 	Memory
 	settings Settings
+	begun    bool
 	pace     pace
 	needs    peak      // lately
 	lastWork time.Time // when the queue last had a task
@@ -105,16 +106,18 @@ func (p *Policy) Set(settings Settings) {
 // Decide learns from an observation and says how many workers should be ready or booting.
 func (p *Policy) Decide(o *Observation) Decision {
 	o.Slots = max(o.Slots, 1)
-	if p.lastWork.IsZero() { // what went before is unknown, so the pool is taken to have been needed
+	if !p.begun && o.workers() > p.settings.Min { // what went before is unknown, so they are taken to have been needed
 		p.lastWork = o.At
 		p.needs.add(seconds(o.At), o.workers())
 	}
+	p.begun = p.begun || !o.Missing
 	p.Durations.learn(o)
 	p.pace = p.Durations.pace(&p.settings)
 	d := Decision{Workers: o.workers(), Cause: Unmeasured, TaskTime: p.pace.task, BootTime: p.pace.boot}
 	if o.Missing {
-		clear(p.holding)
-		p.lastWork = o.At
+		if clear(p.holding); !p.isIdle(o) {
+			p.lastWork = o.At
+		}
 		p.bound(o, &d)
 		d.Workers = max(d.Workers, o.workers())
 		return d
@@ -135,10 +138,11 @@ func (p *Policy) Decide(o *Observation) Decision {
 	return d
 }
 
+func (p *Policy) isIdle(o *Observation) bool { return o.At.Sub(p.lastWork) > p.settings.Cooldown }
+
 // meetWait is the default policy.
 func (p *Policy) meetWait(o *Observation, expected outlook, d *Decision) {
-	idle := o.At.Sub(p.lastWork) >= p.settings.Cooldown
-	if idle && (o.Paused || !expected.workComes) {
+	if p.isIdle(o) && (o.Paused || !expected.workComes) {
 		d.Workers, d.Cause = 0, Idle
 		return
 	}
@@ -180,7 +184,7 @@ func (p *Policy) workersFor(o *Observation, slots float64) int {
 // keep is the policy under the rules when there is no target wait: it only starts from zero, and ends there.
 func (p *Policy) keep(o *Observation, d *Decision) {
 	switch d.Cause = Unchanged; {
-	case o.At.Sub(p.lastWork) >= p.settings.Cooldown:
+	case p.isIdle(o):
 		d.Workers, d.Cause = 0, Idle
 	case d.Workers == 0 && o.needsWorker():
 		d.Workers, d.Cause = 1, Backlog

@@ -84,6 +84,18 @@ func TestItLearnsTheWeekAndKeepsItOverARestart(t *testing.T) {
 	d.expect(t, "on a holiday", 0, 0)
 }
 
+func TestAnEmptyPoolStaysEmptyUntilThereIsWork(t *testing.T) {
+	d := &driver{Policy: policy.New(settings()), now: monday}
+	for range 3 {
+		d.until(d.now.Add(tick), nothing)
+		d.expect(t, "with no work", 0, 0)
+		d.last = d.Decide(&policy.Observation{At: d.now, Missing: true})
+	}
+	d.until(d.now.Add(time.Hour), nothing)
+	d.last = d.Decide(&policy.Observation{At: d.now.Add(tick), Span: tick, Arrived: 5, Backlog: 5})
+	d.expect(t, "for five tasks in one lump", 3, 8)
+}
+
 func TestMissingMeasurementsNeverScaleDown(t *testing.T) {
 	s := settings(policy.Rule{During: &policy.Hours{Days: [7]bool{time.Monday: true}}, Action: policy.AtMost, Workers: 1})
 	p := policy.New(s)
