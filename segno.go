@@ -6,6 +6,7 @@ package segno
 
 import (
 	"context"
+	"io"
 	"log/slog"
 	"net/http"
 	"time"
@@ -36,6 +37,10 @@ type Options struct {
 	// the two names a place that all nodes share.
 	DataDir string
 	Data    protocol.DataBackend
+
+	// Retain is how long a run is kept after its end; by default for ever. RetainFiles is how long a file of the data
+	// store is kept after the last run that referred to it was deleted or erased; a day by default.
+	Retain, RetainFiles time.Duration
 
 	// PeerListen is where, on PostgreSQL, this node listens for the others, by mutual TLS. By default it is a free
 	// port at the address from which this machine reaches the database. PeerAddress is the HOST:PORT that the others
@@ -81,6 +86,9 @@ type Engine struct {
 	protocol.DataStore
 	protocol.Insight
 	protocol.TokenStore
+	protocol.Scheduler
+	protocol.Operations
+	protocol.BackupSource
 	protocol.Inbox
 	protocol.Links
 	protocol.Coordinator
@@ -96,7 +104,16 @@ func Open(ctx context.Context, db string, options Options) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Engine{Service: s.Service(), DataStore: s.Data(), Insight: s.Insight(), TokenStore: s.Tokens(), Inbox: s.Inbox(), Links: s, Coordinator: s.Coordinator(), Autoscaler: s.Pools(), server: s}, nil
+	return &Engine{
+		Service: s.Service(), DataStore: s.Data(), Insight: s.Insight(), TokenStore: s.Tokens(), Inbox: s.Inbox(), Links: s, Coordinator: s.Coordinator(), Autoscaler: s.Pools(),
+		Scheduler: s.Scheduler(), Operations: s.Operations(), BackupSource: s.Backups(), server: s,
+	}, nil
+}
+
+// Restore makes a new SQLite file, or fills an empty PostgreSQL database, from a backup of either. It puts the backup's
+// files in the data store of the options. The store appears only if the whole backup is sound.
+func Restore(ctx context.Context, backup io.Reader, db string, options Options) (*protocol.BackupInfo, error) {
+	return server.Restore(ctx, backup, db, server.Config(options))
 }
 
 // Listen serves the HTTP API at an address such as 127.0.0.1:7420 until Close, and returns its URL. Port 0 picks a

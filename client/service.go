@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"net/url"
@@ -57,10 +58,17 @@ func (c *Client) Run(ctx context.Context, id protocol.RunID, wait time.Duration)
 
 // Runs lists runs, newest first.
 func (c *Client) Runs(ctx context.Context, req protocol.ListRequest) (*protocol.RunPage, error) {
-	return call[protocol.RunPage](ctx, c, get("/v1/runs", map[string]string{
+	if err := req.Labels.Check(); err != nil { // a name with = in it would read as another
+		return nil, err
+	}
+	list := get("/v1/runs", map[string]string{
 		"flow": req.Flow, "status": string(req.Status), "key": req.Key,
 		"since": instant(req.Since), "until": instant(req.Until), "limit": number(req.Limit), "after": req.After,
-	}))
+	})
+	if len(req.Labels) > 0 {
+		list.query["label"] = req.Labels.Pairs()
+	}
+	return call[protocol.RunPage](ctx, c, list)
 }
 
 // History lists a run's events, oldest first.
@@ -99,7 +107,7 @@ func (c *Client) Retry(ctx context.Context, id protocol.RunID) (*protocol.Run, e
 	return c.post(ctx, request{path: runPath(id) + "/retry"}, struct{}{})
 }
 
-// Skip gives up the compensating task at which a run is stuck.
+// Skip lets a run go on without a system task that hangs, or at which it has failed or is stuck.
 func (c *Client) Skip(ctx context.Context, id protocol.RunID, task string) (*protocol.Run, error) {
 	return c.post(ctx, request{path: taskPath(id, task) + "/skip"}, struct{}{})
 }
@@ -140,7 +148,7 @@ func postFor[Answer any](ctx context.Context, c *Client, req request, body any) 
 	if req.body, err = json.Marshal(body, commandWire); err != nil {
 		return nil, protocol.Errorf(protocol.Invalid, "the request is not valid JSON: %v", err)
 	}
-	req.method, req.contentType = http.MethodPost, jsonType
+	req.method, req.contentType = cmp.Or(req.method, http.MethodPost), jsonType
 	return call[Answer](ctx, c, req)
 }
 

@@ -44,7 +44,7 @@ type Service interface {
 	Cancel(ctx context.Context, id RunID) (*Run, error)
 	// Retry takes up a failed run again, or the compensation at which a run is stuck.
 	Retry(ctx context.Context, id RunID) (*Run, error)
-	// Skip gives up the compensating task at which a run is stuck.
+	// Skip lets a run go on without a system task that hangs, or at which it has failed or is stuck.
 	Skip(ctx context.Context, id RunID, task string) (*Run, error)
 
 	// Queues lists, by name, the queues that have work, workers or settings, or else those that are named.

@@ -1,20 +1,22 @@
 package main
 
-import "context"
+import (
+	"context"
 
-type cancelCommand struct {
-	runArgument
-	remote
-}
+	"github.com/segno-flow/segno/protocol"
+)
+
+type cancelCommand struct{ targets }
 
 func (*cancelCommand) Help() string {
 	return `Open tasks are abandoned, and those that may have taken effect are compensated.
 
-Example:
+Examples:
 
-	segno cancel 257`
+	segno cancel 257
+	segno cancel --all --flow coffee --until 7d`
 }
 
 func (c *cancelCommand) Run(ctx context.Context) error {
-	return c.report(c.server.Cancel(ctx, c.ID))
+	return c.do(ctx, protocol.BulkCancel, c.server.Cancel)
 }

@@ -13,6 +13,7 @@ type completeCommand struct {
 	Task     string  `arg:"" help:"The name of an open customer task."`
 	Output   *string `short:"o" help:"The answer: JSON, @FILE, or - for standard input." placeholder:"JSON"`
 	Revision uint32  `short:"r" help:"The task's revision, as segno show gives it; 0 until the task opens a second time." placeholder:"N"`
+	Force    bool    `help:"Give the output to a system task that hangs, or at which the run has failed or is stuck."`
 	remote
 }
 
@@ -20,7 +21,8 @@ func (*completeCommand) Help() string {
 	return `Examples:
 
 	segno complete 257 orderCoffee --output '"BLACK_COFFEE"'
-	segno complete 257 getSugarQuantity --revision 1 --output @sugar.json`
+	segno complete 257 getSugarQuantity --revision 1 --output @sugar.json
+	segno complete 257 checkPaymentStatus --force --output '{"paid": true}'`
 }
 
 func (c *completeCommand) Run(ctx context.Context) error {
@@ -28,5 +30,9 @@ func (c *completeCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return c.report(c.server.Complete(ctx, protocol.CompleteRequest{Run: c.ID, Task: c.Task, Output: output, Revision: int(c.Revision)}))
+	complete := c.server.Complete
+	if c.Force {
+		complete = c.server.Override
+	}
+	return c.report(complete(ctx, protocol.CompleteRequest{Run: c.ID, Task: c.Task, Output: output, Revision: int(c.Revision)}))
 }

@@ -25,6 +25,8 @@ type commands struct {
 	Console consoleCommand `cmd:"" help:"Print a link that logs your browser in to the console."`
 	Token   tokenCommand   `cmd:"" help:"Make, list and revoke named tokens."`
 	Copy    copyCommand    `cmd:"" help:"Copy a SQLite store to PostgreSQL, and verify the copy."`
+	Backup  backupCommand  `cmd:"" help:"Write a backup of a running server's store and files."`
+	Restore restoreCommand `cmd:"" help:"Make a new store from a backup, or verify one."`
 	Replies repliesCommand `cmd:"" help:"List the replies from NATS that were set aside, and why."`
 	Decode  decodeCommand  `cmd:"" help:"Turn mainframe files and tapes into JSON lines, CSV or Parquet."`
 	Migrate migrateCommand `cmd:"" help:"Migrate mainframe files into a database, with an audit."`
@@ -40,7 +42,7 @@ type commands struct {
 	List     listCommand     `cmd:"" group:"Flows and runs:" help:"List runs, newest first."`
 	Show     showCommand     `cmd:"" group:"Flows and runs:" help:"Say where a run stands, what it waits for and what may be done next."`
 	History  historyCommand  `cmd:"" group:"Flows and runs:" help:"List a run's events."`
-	Complete completeCommand `cmd:"" group:"Flows and runs:" help:"Answer an open customer task."`
+	Complete completeCommand `cmd:"" group:"Flows and runs:" help:"Answer an open customer task, or by force a system task."`
 	Link     linkCommand     `cmd:"" group:"Flows and runs:" help:"Print a link to the page of a run's customer."`
 	Inbox    inboxCommand    `cmd:"" group:"Flows and runs:" help:"List the open tasks of staff; claim, release or reassign them."`
 	Signal   signalCommand   `cmd:"" group:"Flows and runs:" help:"Tell a run of an event from outside."`
@@ -48,7 +50,11 @@ type commands struct {
 	Reset    resetCommand    `cmd:"" group:"Flows and runs:" help:"Go back to an earlier task of a run."`
 	Cancel   cancelCommand   `cmd:"" group:"Flows and runs:" help:"Undo a run and end it."`
 	Retry    retryCommand    `cmd:"" group:"Flows and runs:" help:"Take up a failed or stuck run again."`
-	Skip     skipCommand     `cmd:"" group:"Flows and runs:" help:"Give up the compensation at which a run is stuck."`
+	Skip     skipCommand     `cmd:"" group:"Flows and runs:" help:"Go on without a system task that hangs or has failed."`
+	Pause    pauseCommand    `cmd:"" group:"Flows and runs:" help:"Hold a run where it is."`
+	Continue continueCommand `cmd:"" group:"Flows and runs:" help:"End a run's pause."`
+	Erase    eraseCommand    `cmd:"" group:"Flows and runs:" help:"Delete a run that has ended, with its history and its child runs."`
+	Schedule scheduleCommand `cmd:"" group:"Flows and runs:" help:"Start runs at the times of a cron expression."`
 	Queues   queuesCommand   `cmd:"" group:"Flows and runs:" help:"Show queues and their workers; pause, continue or limit them."`
 }
 

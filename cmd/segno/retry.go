@@ -1,20 +1,22 @@
 package main
 
-import "context"
+import (
+	"context"
 
-type retryCommand struct {
-	runArgument
-	remote
-}
+	"github.com/segno-flow/segno/protocol"
+)
+
+type retryCommand struct{ targets }
 
 func (*retryCommand) Help() string {
 	return `A failed run goes on at the task that failed. A stuck run tries its compensation again.
 
-Example:
+Examples:
 
-	segno retry 257`
+	segno retry 257
+	segno retry --all --flow loan --status failed --since 2h`
 }
 
 func (c *retryCommand) Run(ctx context.Context) error {
-	return c.report(c.server.Retry(ctx, c.ID))
+	return c.do(ctx, protocol.BulkRetry, c.server.Retry)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/segno-flow/segno/client"
 	"github.com/segno-flow/segno/internal/dispatch"
 	"github.com/segno-flow/segno/internal/server"
+	"github.com/segno-flow/segno/protocol"
 )
 
 type serveCommand struct {
@@ -22,6 +23,9 @@ type serveCommand struct {
 	Config  string        `placeholder:"FILE" help:"A YAML file with these settings, services and flows. Flags win over it."`
 
 	Autoscale string `placeholder:"FILE" help:"A YAML file of worker pools to size. It is read again when it changes."`
+
+	Retain      *protocol.Duration `placeholder:"90d" help:"Delete runs this long after their end (default, or 0: never)."`
+	RetainFiles protocol.Duration  `placeholder:"1d" help:"Delete a file of the data store this long after the last run that referred to it."`
 
 	exposureFlags
 
@@ -62,6 +66,7 @@ func (c *serveCommand) Run(ctx context.Context) (err error) {
 	}
 	s, err := server.Open(ctx, settings.DB, server.Config{
 		Services: settings.Services, Lease: settings.Lease, Log: log, PeerListen: settings.PeerListen, PeerAddress: settings.PeerAddress,
+		Retain: time.Duration(settings.Retain), RetainFiles: time.Duration(settings.RetainFiles),
 		TLSCert: settings.TLSCert, TLSKey: settings.TLSKey, BehindProxy: settings.BehindProxy, OIDC: settings.OIDC,
 		Broker: natsBroker(settings.NATS), PublicURL: settings.PublicURL, Data: data, DataDir: dataDir, Spans: spans,
 		Autoscale: settings.Autoscale, Kubernetes: kubernetes.Cluster{},
@@ -115,6 +120,7 @@ func (c *serveCommand) settings() (settings server.Settings, err error) {
 	settings.TLSCert, settings.TLSKey = cmp.Or(c.TLSCert, settings.TLSCert), cmp.Or(c.TLSKey, settings.TLSKey)
 	settings.BehindProxy = c.BehindProxy || settings.BehindProxy
 	settings.Lease = cmp.Or(c.Lease, settings.Lease)
+	settings.Retain, settings.RetainFiles = *cmp.Or(c.Retain, &settings.Retain), cmp.Or(c.RetainFiles, settings.RetainFiles)
 	settings.PeerListen = cmp.Or(c.PeerListen, settings.PeerListen)
 	settings.PeerAddress = cmp.Or(c.PeerAddress, settings.PeerAddress)
 	settings.NATS.URL = cmp.Or(c.NATS, settings.NATS.URL)

@@ -4,12 +4,12 @@ import "context"
 
 type skipCommand struct {
 	runArgument
-	Task string `arg:"" help:"The compensating task at which the run is stuck."`
+	Task string `arg:"" help:"A system task that is open, or at which the run has failed or is stuck."`
 	remote
 }
 
 func (*skipCommand) Help() string {
-	return `What the task should have undone stays as it is, so put that right by other means.
+	return `What the task should have done or undone stays as it is. If later steps need its output, use complete --force.
 
 Example:
 

@@ -10,13 +10,27 @@ import (
 	"github.com/segno-flow/segno/protocol"
 )
 
+// startFlags is what a run is started with, by hand or by a schedule.
+type startFlags struct {
+	Input    *string  `short:"i" help:"The run's input: JSON, @FILE, or - for standard input." placeholder:"JSON"`
+	Label    []string `short:"l" sep:"none" help:"A text that the run can be searched by. Repeat it for each." placeholder:"NAME=VALUE"`
+	Priority int      `help:"Workers get the tasks of runs with a higher priority first." placeholder:"N"`
+	Notify   string   `help:"A queue that gets one task each time the run ends." placeholder:"QUEUE"`
+}
+
+func (f *startFlags) request(flow string) (req protocol.StartRequest, err error) {
+	req = protocol.StartRequest{Flow: flow, Priority: f.Priority, Notify: f.Notify}
+	if req.Labels, err = labelFlags(f.Label); err == nil {
+		req.Input, err = cli.ReadPayload("--input", f.Input, os.Stdin)
+	}
+	return req, err
+}
+
 type startCommand struct {
-	Flow     string  `arg:"" help:"The flow's name."`
-	Input    *string `short:"i" help:"The run's input: JSON, @FILE, or - for standard input." placeholder:"JSON"`
-	Key      string  `short:"k" help:"The same flow and key again give the same run, so the command is safe to repeat." placeholder:"KEY"`
-	Priority int     `help:"Workers get the tasks of runs with a higher priority first." placeholder:"N"`
-	Notify   string  `help:"A queue that gets one task each time the run ends." placeholder:"QUEUE"`
-	Quiet    bool    `short:"q" help:"Print only the run's id."`
+	Flow string `arg:"" help:"The flow's name."`
+	Key  string `short:"k" help:"The same flow and key again give the same run, so the command is safe to repeat." placeholder:"KEY"`
+	startFlags
+	Quiet bool `short:"q" help:"Print only the run's id."`
 	waiting
 	remote
 }
@@ -29,11 +43,12 @@ func (*startCommand) Help() string {
 }
 
 func (c *startCommand) Run(ctx context.Context) error {
-	input, err := cli.ReadPayload("--input", c.Input, os.Stdin)
+	req, err := c.request(c.Flow)
 	if err != nil {
 		return err
 	}
-	run, err := c.server.Start(ctx, protocol.StartRequest{Flow: c.Flow, Key: c.Key, Input: input, Priority: c.Priority, Notify: c.Notify})
+	req.Key = c.Key
+	run, err := c.server.Start(ctx, req)
 	if err != nil {
 		return err
 	}

@@ -18,18 +18,21 @@ import (
 
 // Config is what the API stands on.
 type Config struct {
-	Service   protocol.Service    // which checks what the caller may do, as [auth.Checked] does
-	Callbacks protocol.WorkSource // which doesn't, since a callback has only its attempt's token
-	Insight   protocol.Insight
-	Stacks    protocol.Coordinator
-	Pools     protocol.Autoscaler
-	Accounts  Accounts
-	Desk      *desk.Desk
-	Data      *blob.Store
-	Guard     *auth.Guard
-	Ready     func(context.Context) error // says why the server can't take changes
-	Log       *slog.Logger
-	Monitor   Monitor // without one there is no /metrics
+	Service    protocol.Service    // which checks what the caller may do, as [auth.Checked] does
+	Callbacks  protocol.WorkSource // which doesn't, since a callback has only its attempt's token
+	Insight    protocol.Insight
+	Stacks     protocol.Coordinator
+	Pools      protocol.Autoscaler
+	Accounts   Accounts
+	Desk       *desk.Desk
+	Scheduler  protocol.Scheduler
+	Operations protocol.Operations
+	Backups    protocol.BackupSource
+	Data       *blob.Store
+	Guard      *auth.Guard
+	Ready      func(context.Context) error // says why the server can't take changes
+	Log        *slog.Logger
+	Monitor    Monitor // without one there is no /metrics
 }
 
 type api struct {
@@ -43,7 +46,7 @@ func New(config Config) http.Handler {
 	a := &api{Config: config, budgets: newBudgets()}
 	routes := slices.Concat(
 		a.flowRoutes(), a.runRoutes(), a.commandRoutes(), a.workRoutes(), a.queueRoutes(), a.dataRoutes(), a.callbackRoutes(), a.monitorRoutes(), a.publicRoutes(),
-		a.stackRoutes(), a.tokenRoutes(), a.peopleRoutes(), a.insightRoutes(), a.poolRoutes(),
+		a.stackRoutes(), a.scheduleRoutes(), a.operationRoutes(), a.backupRoutes(), a.tokenRoutes(), a.peopleRoutes(), a.insightRoutes(), a.poolRoutes(),
 	)
 	a.document = withFileBodies(openAPI(routes))
 

@@ -17,7 +17,7 @@ func (a *api) commandRoutes() []route {
 	}
 	return []route{
 		onRun(command("/tasks/{task}/complete", "completeTask", auth.Drivers|auth.Link|auth.Staff, "Give an open customer task its output"), a.complete),
-		onRun(command("/tasks/{task}/skip", "skipTask", auth.Operators, "Give up the compensating task at which a run is stuck"), a.skip),
+		onRun(command("/tasks/{task}/skip", "skipTask", auth.Operators, "Go on without a system task that hangs or has failed"), a.skip),
 		onRun(command("/signals/{task}", "signalTask", auth.Drivers, "Complete a signal task, now or when it opens"), a.signal),
 		onRun(command("/reset", "resetRun", auth.Drivers|auth.Link, "Go back to an earlier task, undoing what came after it"), a.reset),
 		onRun(command("/resume", "resumeRun", auth.Drivers|auth.Link, "Run again the tasks that go stale while a customer is away"), plain(a.Service.Resume)),

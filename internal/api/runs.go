@@ -20,8 +20,9 @@ func (a *api) runRoutes() []route {
 			method: http.MethodGet, path: "/v1/runs", id: "listRuns", access: auth.Readers | auth.Client, summary: "List runs, newest first",
 			query: []parameter{
 				parameterOf[string]("flow", "Only runs of this flow."),
-				parameterOf[protocol.RunStatus]("status", "Only runs that are running, compensating, stuck, completed, failed or cancelled."),
+				parameterOf[protocol.RunStatus]("status", "Only runs that are running, paused, compensating, stuck, completed, failed or cancelled."),
 				parameterOf[string]("key", "Only runs with this start key."),
+				parameterOf[[]string]("label", "Only runs with this label, written like tier=gold. Repeat it for runs that have all."),
 				parameterOf[time.Time]("since", "Only runs started at or after this time."),
 				parameterOf[time.Time]("until", "Only runs started before this time."),
 				parameterOf[int]("limit", "The most runs in the page: 100 by default, and at most 1000."),
@@ -53,8 +54,9 @@ func (a *api) runs(r *request) (*protocol.RunPage, error) {
 		Flow: r.query.Get("flow"), Status: protocol.RunStatus(r.query.Get("status")), Key: r.query.Get("key"),
 		Since: r.instant("since"), Until: r.instant("until"), Limit: r.number("limit"), After: r.query.Get("after"),
 	}
-	if r.err != nil {
-		return nil, r.err
+	var err error
+	if req.Labels, err = protocol.ParseLabels(r.query["label"]...); cmp.Or(r.err, err) != nil {
+		return nil, cmp.Or(r.err, err)
 	}
 	return a.Service.Runs(r.ctx, req)
 }

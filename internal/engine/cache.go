@@ -100,6 +100,8 @@ func (c *Core) Preload(ctx context.Context, call Call) {
 	appetite := nextPayloads
 	if _, isShown := call.(*RunCall); isShown {
 		appetite = allPayloads
+	} else if _, isErased := call.(*EraseCall); isErased {
+		appetite.eachRun = 0
 	}
 	runs, _ := c.read(ctx, missing, appetite, func(protocol.RunID, error) {})
 	for _, run := range runs {

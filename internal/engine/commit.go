@@ -14,6 +14,7 @@ func (c *Core) markDirty(run *liveRun) {
 
 // commit writes what the step has changed, then trims memory to its budgets.
 func (c *Core) commit() {
+	c.erase()
 	for _, run := range c.dirty {
 		if run.Ended != 0 {
 			c.answerWatchers(run.ID)
@@ -23,6 +24,7 @@ func (c *Core) commit() {
 	}
 	c.addTallies()
 	c.addStays()
+	c.batch.Mentions = distinctMentions(c.batch.Mentions)
 	for ticket, count := range c.tickets {
 		if count > 0 {
 			c.batch.Enqueued = append(c.batch.Enqueued, ticket)
@@ -41,6 +43,7 @@ func (c *Core) commit() {
 		c.buffers.giveBack(entry.Data)
 	}
 	c.buffers.resetScratch()
+	c.dropErased()
 	c.batch.Reset()
 	clear(c.tickets)
 	c.followers.tell(c.dirty)

@@ -2,6 +2,7 @@ package render
 
 import (
 	"strconv"
+	"strings"
 
 	"github.com/segno-flow/segno/protocol"
 )
@@ -30,15 +31,17 @@ func Deployed(flows []protocol.Deployment) string {
 
 // Runs shows a table of runs.
 func Runs(runs []protocol.RunSummary) string {
-	rows := table{{"RUN", "FLOW", "VERSION", "STATUS", "STARTED", "ENDED", "KEY"}}
+	rows := table{{"RUN", "FLOW", "VERSION", "STATUS", "STARTED", "ENDED", "KEY", "LABELS"}}
 	for _, run := range runs {
 		if run.Parent != 0 { // a child has no key
 			run.Key = "(child of " + run.Parent.String() + ")"
 		}
-		rows.add(run.ID.String(), run.Flow, strconv.Itoa(run.Version), string(run.Status), clock(run.Started), clock(run.Ended), run.Key)
+		rows.add(run.ID.String(), run.Flow, strconv.Itoa(run.Version), string(run.Status), clock(run.Started), clock(run.Ended), run.Key, shorten(labels(run.Labels)))
 	}
 	return rows.String()
 }
+
+func labels(all protocol.Labels) string { return strings.Join(all.Pairs(), ", ") }
 
 // IDs shows the ids of runs, one a line.
 func IDs(runs []protocol.RunSummary) string {

@@ -14,6 +14,7 @@ import (
 func Run(run *protocol.Run, shell Shell) string {
 	var facts table
 	facts.addIfSet("Key", run.Key)
+	facts.addIfSet("Labels", labels(run.Labels))
 	if run.Parent != 0 {
 		facts.add("Parent", fmt.Sprintf("run %s, for its task %s", run.Parent, run.ParentTask))
 	}

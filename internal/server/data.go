@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/segno-flow/segno/internal/blob"
+	"github.com/segno-flow/segno/internal/pause"
 	"github.com/segno-flow/segno/protocol"
 )
 
@@ -19,8 +20,7 @@ const (
 // dataStore is the data store, with the sweeping of what killed servers have left in it.
 type dataStore struct {
 	*blob.Store
-	backend      protocol.DataBackend // nil if it is off
-	stopSweeping func()
+	backend protocol.DataBackend // nil if it is off
 }
 
 // Data returns the data store for callers in this process.
@@ -60,23 +60,9 @@ func chooseBackend(db string, config Config) (protocol.DataBackend, error) {
 	return blob.OpenFolder(cmp.Or(config.DataDir, db+".data"))
 }
 
-func (s *Server) startSweeping() {
-	ctx, cancel := context.WithCancel(context.Background())
-	ended := make(chan struct{})
-	go func() {
-		defer close(ended)
-		for tick := time.Tick(sweepInterval); ; {
-			select {
-			case <-tick:
-				s.sweep(ctx, abandonedAfter)
-			case <-ctx.Done():
-				return
-			}
-		}
-	}()
-	s.data.stopSweeping = func() {
-		cancel()
-		<-ended
+func (s *Server) keepSweeping(ctx context.Context) {
+	for pause.For(ctx, sweepInterval) {
+		s.sweep(ctx, abandonedAfter)
 	}
 }
 

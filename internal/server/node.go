@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"time"
 
 	"github.com/segno-flow/segno/internal/autoscale"
 	"github.com/segno-flow/segno/internal/cluster"
@@ -16,10 +17,12 @@ import (
 
 // node is the service of one server: a member of a cluster, or an engine that has its store to itself.
 type node interface {
+	protocol.Operations
 	desk.Engine
 	autoscale.Surveyor
 	console.Insight
 	queuehistory.Source
+	Expire(ctx context.Context, endedBefore time.Time) (deleted int, err error)
 	OwnWork() protocol.WorkSource
 	Records() record.Keeper
 	AdoptServicesWith(engine.Adopter)

@@ -25,6 +25,7 @@ import (
 	"github.com/segno-flow/segno/internal/metrics"
 	"github.com/segno-flow/segno/internal/pages"
 	"github.com/segno-flow/segno/internal/record"
+	"github.com/segno-flow/segno/internal/schedule"
 	"github.com/segno-flow/segno/internal/store"
 	"github.com/segno-flow/segno/protocol"
 )
@@ -39,6 +40,8 @@ type Config struct {
 
 	DataDir string
 	Data    protocol.DataBackend
+
+	Retain, RetainFiles time.Duration
 
 	PeerListen, PeerAddress string
 
@@ -67,6 +70,9 @@ type Server struct {
 	node      node
 	records   record.Keeper
 	data      dataStore
+	scheduler *schedule.Scheduler
+	backups   backups
+	chores    chores
 	desk      *desk.Desk
 	site      *pages.Site
 	pools     *autoscale.Manager
@@ -94,6 +100,9 @@ type Server struct {
 func Open(ctx context.Context, db string, config Config) (*Server, error) {
 	if config.Lease != 0 && config.Lease < shortestLease {
 		return nil, fmt.Errorf("the lease is %v, but must be at least %v", config.Lease, shortestLease)
+	}
+	if config.Retain < 0 || config.RetainFiles < 0 {
+		return nil, errors.New("the time for which runs or files are retained can't be negative")
 	}
 	dispatcher, err := dispatch.New(config.Services, config.PublicURL)
 	if err != nil {
@@ -135,6 +144,9 @@ func Open(ctx context.Context, db string, config Config) (*Server, error) {
 	}
 	s.records = s.node.Records()
 	counts.Watch(s.node)
+	s.openBackups(db)
+	s.startScheduler()
+	s.startRetention(config)
 	s.openAccess(secret, config)
 	s.openCoordinator()
 	s.openDesk()
@@ -142,9 +154,10 @@ func Open(ctx context.Context, db string, config Config) (*Server, error) {
 	s.handler = counts.Measure(s.site.Before(api.New(api.Config{
 		Service: s.desk, Desk: s.desk, Callbacks: s.node, Insight: s.node, Accounts: s.accounts, Guard: s.guard,
 		Stacks: s.coordinator, Data: s.data.Store, Ready: s.ready, Log: s.log, Monitor: counts, Pools: s.pools,
+		Scheduler: s.scheduler, Operations: s.Operations(), Backups: s.Backups(),
 	})))
 	s.startCalls()
-	s.startSweeping()
+	s.chores.start(s.keepSweeping)
 	s.pools.Start(s.records, s.node)
 	s.closeOnce = sync.OnceValue(s.close)
 	return s, nil
@@ -214,7 +227,7 @@ func (s *Server) Close() error { return s.closeOnce() }
 // close keeps the API up while calls to services finish, or workers' leases would lapse meanwhile.
 func (s *Server) close() error {
 	s.stopping.Store(true)
-	s.data.stopSweeping()
+	s.chores.stop()
 	s.stopSampling()
 	callsEnded := s.stopCalls()
 	s.pools.Stop()

@@ -9,6 +9,7 @@ import (
 	"github.com/segno-flow/segno/internal/dispatch"
 	"github.com/segno-flow/segno/internal/login"
 	"github.com/segno-flow/segno/internal/yamlfile"
+	"github.com/segno-flow/segno/protocol"
 )
 
 // Settings are what a configuration file says.
@@ -19,6 +20,8 @@ type Settings struct {
 	Lease      time.Duration
 	Services   map[string]dispatch.Service
 	Flows      []string
+
+	Retain, RetainFiles protocol.Duration
 
 	PeerListen, PeerAddress string
 
@@ -48,6 +51,8 @@ type settingsFile struct {
 	Log         Logging       `yaml:"log"`
 	OTLP        otlpFile      `yaml:"otlp"`
 	Lease       time.Duration `yaml:"lease"`
+	Retain      span          `yaml:"retain"`
+	RetainFiles span          `yaml:"retainFiles"`
 	Flows       []expanded    `yaml:"flows"`
 	Services    map[string]struct {
 		URL         expanded            `yaml:"url"`
@@ -65,6 +70,7 @@ func ReadSettings(path string) (Settings, error) {
 	folder := filepath.Dir(path)
 	settings := Settings{
 		DB: file.DB.from(folder), Listen: string(file.Listen), Lease: file.Lease, Services: map[string]dispatch.Service{},
+		Retain: protocol.Duration(file.Retain), RetainFiles: protocol.Duration(file.RetainFiles),
 		Data: file.Data.from(folder), PeerListen: string(file.PeerListen), PeerAddress: string(file.PeerAddress),
 		TLSCert: file.TLS.Cert.from(folder), TLSKey: file.TLS.Key.from(folder), BehindProxy: file.BehindProxy, OIDC: file.OIDC.from(folder),
 		NATS: file.NATS.from(folder), PublicURL: string(file.PublicURL), Log: file.Log, OTLP: file.OTLP.settings(),
@@ -91,3 +97,14 @@ func (e *expanded) UnmarshalYAML(node *yaml.Node) error {
 }
 
 func (e expanded) from(folder string) string { return yamlfile.Expanded(e).From(folder) }
+
+// span is a duration that may be in days.
+type span protocol.Duration
+
+// UnmarshalYAML implements [yaml.Unmarshaler].
+func (s *span) UnmarshalYAML(node *yaml.Node) error {
+	if err := (*protocol.Duration)(s).UnmarshalText([]byte(node.Value)); err != nil {
+		return yamlfile.Errorf(node, "%v", err)
+	}
+	return nil
+}
