@@ -95,6 +95,9 @@ func (r *Reader) history(ctx context.Context, id protocol.RunID, after machine.S
 	if err != nil {
 		return nil, err
 	}
+	if beyond := slices.IndexFunc(spans, func(s span) bool { return int(s.last) > int(after)+limit }); beyond >= 0 {
+		spans = spans[:beyond+1]
+	}
 	page, size := &protocol.History{Events: []protocol.Event{}}, 0
 	for some := range slices.Chunk(spans, entriesAtOnce) {
 		events, err := r.events(ctx, id, some)
