@@ -54,7 +54,7 @@ func (r *liveRun) Append(e machine.Event) {
 	}
 	r.entry, r.lastSeq = machine.AppendEvent(r.entry, &e), e.Seq
 	if len(e.Payload) > 0 {
-		r.core.noteMentions(r.ID, e.Payload)
+		r.core.noteMentions(r.core.turn.ID, e.Payload) // a run that is starting has no Run yet
 		r.payloads = append(r.payloads, payload{e.Seq, e.Payload})
 		r.payloadBytes += cap(e.Payload)
 	}
