@@ -102,6 +102,11 @@ func TestTheChildrenOfAClientsRunsAreItsOwn(t *testing.T) {
 	refused(t, errorOf(agent.Complete(ctx, protocol.CompleteRequest{Run: child, Task: "review"})), protocol.Forbidden, "underwriter")
 	refused(t, errorOf(agent.Run(ctx, s.Begin("loan", ""), 0)), protocol.NotFound, "no run")
 	refused(t, errorOf(other.Run(ctx, child, 0)), protocol.NotFound, "no run")
+
+	office := s.As(s.Grant("office", protocol.Grant{Role: protocol.RoleClient, Flows: []string{"house"}, StaffRoles: []string{"valuer"}}))
+	if tasks := must(office.Run(ctx, child, 0)).Tasks; len(tasks) != 3 {
+		t.Errorf("with a staff role too, a client sees %+v", tasks)
+	}
 }
 
 func TestAClientHearsOfEndingsOnlyInItsOwnQueues(t *testing.T) {

@@ -73,7 +73,7 @@ func (d *Desk) reach(ctx context.Context, id protocol.RunID) (*protocol.Run, err
 	if err != nil {
 		return nil, err
 	}
-	if who.HasFlow(run.Flow) || hasTaskFor(who, run) {
+	if d.seesAll(ctx, run) || hasTaskFor(who, run) {
 		return run, nil
 	}
 	for line := run; who.Is(auth.Link); {
@@ -88,6 +88,11 @@ func (d *Desk) reach(ctx context.Context, id protocol.RunID) (*protocol.Run, err
 		}
 	}
 	return nil, noRun(id)
+}
+
+// seesAll reports whether a run is open to the caller by another role than that of staff.
+func (d *Desk) seesAll(ctx context.Context, run *protocol.Run) bool {
+	return auth.From(ctx).HasFlow(run.Flow) || run.Parent != 0 && auth.AllowRun(ctx, d.engine, auth.Client, run.ID) == nil
 }
 
 func noRun(id protocol.RunID) error {
@@ -105,7 +110,7 @@ func (d *Desk) show(ctx context.Context, run *protocol.Run, err error) (*protoco
 	case who.Is(auth.Link):
 		view, err := d.customerView(ctx, run, new(mostChildren))
 		return view, discreet(err)
-	case who.HasFlow(run.Flow):
+	case d.seesAll(ctx, run):
 		return run, nil
 	default:
 		return staffView(who, run), nil

@@ -80,9 +80,16 @@ func TestTokensAndSessionsHoldOnAllNodesAndAreKeptNowhere(t *testing.T) {
 		s.visit(byToken, "POST", "/login", "token="+adminToken)
 		secrets := []string{adminToken, board, pool, claim, filepath.Base(link.Path), byLink.Cookies(link)[0].Value, byToken.Cookies(link)[0].Value}
 
+		customer := accepted[protocol.Link](t, s.post("/v1/runs/"+run+"/link", "")).Token
+		accepted[protocol.Stack](t, s.do(request{method: "PUT", url: "/v1/stacks/shop", body: `{"members": {"db": {}}}`}))
+		member := accepted[protocol.NewToken](t, s.post("/v1/stacks/shop/members/db/token", "")).Secret
+		secrets = append(secrets, customer, member)
+
 		for _, secret := range secrets { // in every place where one may be put by mistake
 			s.visit(nil, "POST", "/login", "token=x"+secret)
 			s.visit(nil, "GET", "/login/link/"+secret+"?token="+secret, "")
+			s.visit(nil, "GET", "/my/"+secret, "")
+			s.visit(nil, "POST", "/my/"+secret+"/runs/"+run+"/tasks/work/answer", "")
 			s.do(request{method: "GET", url: "/v1/flows", token: secret + "x"})
 			s.get("/v1/runs?token=" + secret)
 			s.do(request{method: "DELETE", url: "/v1/tokens/" + secret})

@@ -8,6 +8,8 @@ const (
 	readers   = "admin operator viewer"
 	drivers   = "admin operator client"
 	people    = "admin operator viewer staff"
+
+	linkInPath = "the link that is its {token}" // each caller puts its token there
 )
 
 // routes has a row for each route of the API and the pages: who it admits, and a body or query that gets past the
@@ -63,13 +65,13 @@ var routes = []struct{ pattern, admits, sends string }{
 	{"POST /inbox/runs/{id}/tasks/{task}/claim", operators + " staff", ""},
 	{"POST /inbox/runs/{id}/tasks/{task}/release", operators + " staff", ""},
 	{"POST /inbox/runs/{id}/tasks/{task}/reassign", operators + " staff", ""},
-	{"GET /my/{token}", anyone, ""},
-	{"POST /my/{token}/continue", anyone, ""},
-	{"GET /my/{token}/runs/{id}/tasks/{task}/answer", anyone, ""},
-	{"POST /my/{token}/runs/{id}/tasks/{task}/answer", anyone, ""},
-	{"GET /my/{token}/runs/{id}/tasks/{task}/change", anyone, ""},
-	{"POST /my/{token}/runs/{id}/tasks/{task}/change", anyone, ""},
-	{"GET /my/{token}/runs/{id}/files/{ref}", anyone, ""},
+	{"GET /my/{token}", linkInPath, ""},
+	{"POST /my/{token}/continue", linkInPath, ""},
+	{"GET /my/{token}/runs/{id}/tasks/{task}/answer", linkInPath, ""},
+	{"POST /my/{token}/runs/{id}/tasks/{task}/answer", linkInPath, ""},
+	{"GET /my/{token}/runs/{id}/tasks/{task}/change", linkInPath, ""},
+	{"POST /my/{token}/runs/{id}/tasks/{task}/change", linkInPath, ""},
+	{"GET /my/{token}/runs/{id}/files/{ref}", linkInPath, ""},
 	{"GET /start/{flow}", anyone, ""},
 	{"POST /start/{flow}", anyone, ""},
 

@@ -1,6 +1,7 @@
 package server_test
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"net/http"
@@ -31,7 +32,7 @@ func TestEveryRouteIsInTheTable(t *testing.T) {
 		open, exists := served[row.pattern]
 		if !exists {
 			t.Errorf("%s is in the table twice, or is not served", row.pattern)
-		} else if open != (row.admits == anyone) {
+		} else if open != needsNoHeader(row.admits) {
 			t.Errorf("%s should admit %s, but it is declared open to anyone: %v", row.pattern, row.admits, open)
 		}
 		delete(served, row.pattern)
@@ -40,6 +41,8 @@ func TestEveryRouteIsInTheTable(t *testing.T) {
 		t.Errorf("%s has no row in access_routes_test.go", pattern)
 	}
 }
+
+func needsNoHeader(admits string) bool { return admits == anyone || admits == linkInPath }
 
 // routesOf says of each route whether it is declared open to anyone.
 func routesOf(t *testing.T, s *servertest.Server) map[string]bool {
@@ -68,9 +71,14 @@ func TestEveryRouteWithEveryRole(t *testing.T) {
 	c := newCallers(t)
 	for _, row := range routes {
 		t.Run(row.pattern, func(t *testing.T) {
-			try := func(caller string) *httptest.ResponseRecorder { return c.try(t, caller, row.pattern, row.sends) }
+			try := func(caller string) *httptest.ResponseRecorder {
+				if row.admits == linkInPath {
+					return c.try(t, caller, strings.Replace(row.pattern, "{token}", "{caller}", 1), row.sends)
+				}
+				return c.try(t, caller, row.pattern, row.sends)
+			}
 			unknown := try("nobody")
-			if row.admits != anyone && (!asksForToken(unknown) || !asksForToken(try("forger"))) {
+			if !needsNoHeader(row.admits) && (!asksForToken(unknown) || !asksForToken(try("forger"))) {
 				t.Errorf("without a good token, it is answered %d", unknown.Code)
 			}
 			for _, role := range []string{"admin", "operator", "viewer", "client", "staff", "worker", "link", "member"} {
@@ -79,6 +87,8 @@ func TestEveryRouteWithEveryRole(t *testing.T) {
 				switch {
 				case row.admits == anyone:
 					right = answer.Code == unknown.Code
+				case row.admits == linkInPath:
+					right = (answer.Body.String() == unknown.Body.String()) == (role != "link") && unknown.Code >= http.StatusBadRequest
 				case slices.Contains(strings.Fields(row.admits), role):
 					right = answer.Code != http.StatusForbidden && !asksForToken(answer)
 				default:
@@ -92,7 +102,12 @@ func TestEveryRouteWithEveryRole(t *testing.T) {
 				return
 			}
 			for _, stranger := range []string{"other-client", "other-staff", "other-worker", "other-link", "other-member"} {
-				if answer := try(stranger); answer.Code != http.StatusForbidden && answer.Code != http.StatusNotFound {
+				answer := try(stranger)
+				right := answer.Code == http.StatusForbidden || answer.Code == http.StatusNotFound
+				if row.admits == linkInPath && !right { // it is led to its own run
+					right = !strings.Contains(answer.Body.String(), "/runs/"+c.run.String()+"/") && len(c.server.Events(c.run, protocol.EventTaskDone)) == 0
+				}
+				if !right {
 					t.Errorf("%s is answered %d: %.300s", stranger, answer.Code, answer.Body)
 				}
 			}
@@ -112,6 +127,7 @@ type callers struct {
 	server *servertest.Server
 	tokens map[string]string
 	ref    string
+	run    protocol.RunID // of the latest request
 }
 
 func newCallers(t *testing.T) *callers {
@@ -141,14 +157,13 @@ func newCallers(t *testing.T) *callers {
 
 var pathPart = regexp.MustCompile(`\{\w+(\.\.\.)?\}`)
 
-// try gives each request a run of its own.
+// try gives each request that names a run one of its own.
 func (c *callers) try(t *testing.T, caller, pattern, sends string) *httptest.ResponseRecorder {
-	var run protocol.RunID = 1
-	if strings.Contains(pattern+sends, "{id}") {
-		run = c.server.Begin("mine", "")
+	if c.run == 0 || strings.Contains(pattern+sends, "{id}") {
+		c.run = c.server.Begin("mine", "")
 	}
-	c.tokens["link"] = c.server.Signer().Link(run, time.Now().Add(time.Hour))
-	fill := strings.NewReplacer("{id}", run.String(), "{task}", "order", "{ref}", c.ref, "{$}", "")
+	c.tokens["link"] = c.server.Signer().Link(c.run, time.Now().Add(time.Hour))
+	fill := strings.NewReplacer("{id}", c.run.String(), "{task}", "order", "{ref}", c.ref, "{$}", "", "{caller}", cmp.Or(c.tokens[caller], "none"))
 	line, body := pathPart.ReplaceAllString(fill.Replace(pattern), "mine"), fill.Replace(sends)
 	if strings.HasPrefix(body, "?") {
 		line, body = line+body, ""
