@@ -33,6 +33,20 @@ func TestTypedHandlersKeepNumberText(t *testing.T) {
 	})
 }
 
+func TestATasksHandlerGetsItsItems(t *testing.T) {
+	const flow = "flow job worker ship(queue = work, each = `input`) ship"
+	eitherWay(t, server.Config{}, flow, func(t *testing.T, s *servertest.Server, source protocol.WorkSource) {
+		w := worker.New(source, worker.Options{})
+		worker.HandleTask(w, "work", "ship", func(_ context.Context, task worker.Task[string]) (string, error) {
+			return task.Task + " " + task.Input, nil
+		})
+		start(t, w)
+		if got := s.Ends(s.Begin("job", `["a", "b"]`), protocol.Completed).Output; string(got) != `["ship[0] a","ship[1] b"]` {
+			t.Errorf("the output is %s", got)
+		}
+	})
+}
+
 func TestRawHandlersPassPayloadsThrough(t *testing.T) {
 	eitherWay(t, server.Config{}, jobFlow, func(t *testing.T, s *servertest.Server, source protocol.WorkSource) {
 		const output = `{"z":1.0E3,"a":"\u00e9\/"}`

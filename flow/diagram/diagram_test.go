@@ -98,6 +98,15 @@ func TestTextStaysText(t *testing.T) {
 	}
 }
 
+func TestLanesAndLoopsAreNamedInBothForms(t *testing.T) {
+	plan := compile("flow a customer ask timer day(after = 1d) signal paid race(ask.meanwhile(day.next(resetTo(day))), paid)")
+	for _, text := range []string{"the first wins", "meanwhile", "timer · 1d", "resetTo"} {
+		if !strings.Contains(string(diagram.SVG(plan)), text) || !strings.Contains(string(diagram.Mermaid(plan)), text) {
+			t.Errorf("a form lacks %q", text)
+		}
+	}
+}
+
 func ExampleMermaid() {
 	plan := compile("flow shop async pay worker ship pay.onFailure(abort(unpaid)).next(ship, dependsOn = pay)")
 	chart, _, _ := strings.Cut(string(diagram.Mermaid(plan)), "  classDef")

@@ -18,7 +18,7 @@ const (
 	bar                   // where parallel steps fork or join
 	junction              // where branches merge
 	terminal              // the start, the end, finish, abort and resetTo
-	wait                  // the dependsOn of a step that is not a task
+	wait                  // the dependsOn of a step that is not a task, or the start of a race
 )
 
 // node stands on a grid, so that the gaps between rows stay free for the lines that jump.
@@ -143,7 +143,7 @@ func (g *graph) step(s *flow.Step, at tail) tail {
 
 func (g *graph) parallel(s *flow.Step, at tail) tail {
 	if s.Kind == flow.StepRace {
-		at = g.add(at, &node{shape: label, class: "race", text: "race: the first wins"})
+		at = g.add(at, &node{shape: wait, class: "race", text: "race: the first wins"})
 	}
 	fork := g.add(at, &node{shape: bar, class: "fork"})
 	exits, left, right := g.sideBySide(len(s.Parallel), func(i int) tail {

@@ -205,7 +205,7 @@ func (t *Turn) takeUp() {
 			continue
 		}
 		if t.Plan.Nodes[id].Op == flow.OpResetTo {
-			t.edit(id).attempt, s.failures = 0, 0
+			t.edit(id).attempt = 0
 		}
 		if s.status == pending || s.status == done {
 			t.unwaive(id)

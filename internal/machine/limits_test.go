@@ -83,7 +83,7 @@ func TestEarlySignalsPastTheLimitAreRefusedUntilSomeAreTaken(t *testing.T) {
 
 func TestALoopThatNeverWaitsOrNeverEndsFailsItsRun(t *testing.T) {
 	turn := started(t, "worker w(each = `[]`) w.next(resetTo(w))", "")
-	requireFailure(t, turn, protocol.CodeLimit, "100 times without waiting")
+	requireFailure(t, turn, protocol.CodeLimit, "200 times without waiting")
 
 	turn = started(t, "timer w(after = 1s) w.next(resetTo(w))", "")
 	for range 2 {
@@ -95,6 +95,15 @@ func TestALoopThatNeverWaitsOrNeverEndsFailsItsRun(t *testing.T) {
 		requireFailure(t, turn, protocol.CodeLimit, "10000 times")
 		if err := turn.Retry(); err != nil || turn.Status() != protocol.Running {
 			t.Fatalf("a retry gives %v, and the run is %s", err, turn.Status())
+		}
+	}
+}
+
+func TestALoopMayTakeAnyNumberOfSignalsAtOneMoment(t *testing.T) {
+	turn := started(t, "signal s s.next(resetTo(s))", "")
+	for n := range 3 * maxPassesAtOnce {
+		if err := turn.Signal(protocol.SignalRequest{Task: "s"}); err != nil || turn.Status() != protocol.Running {
+			t.Fatalf("signal %d gives %v, and the run is %s", n, err, turn.Status())
 		}
 	}
 }

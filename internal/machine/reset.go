@@ -54,18 +54,14 @@ func (t *Turn) goBack(to flow.NodeID, others ...flow.NodeID) {
 	t.edit(to).flags |= target
 }
 
-// A resetTo counts its passes in attempt, and those of one moment in failures, so that a loop that never ends, or
-// never waits, fails its run and no more.
+// A loop that never ends, or never waits, fails its run and no more. A resetTo counts its passes in attempt.
 const (
 	maxPasses       = 10_000
-	maxPassesAtOnce = 100
+	maxPassesAtOnce = 2 * protocol.MaxEarlySignals // each of those may make one
 )
 
 func (t *Turn) resetTo(id flow.NodeID) {
 	n, s := &t.Plan.Nodes[id], t.edit(id)
-	if s.due != t.Now {
-		s.due, s.failures = t.Now, 0
-	}
 	note, failure := t.evaluate(n.Expr, scope{Turn: t})
 	refuse := func(code, format string, args ...any) {
 		failure = &protocol.Failure{Code: code, Message: "resetTo(" + t.name(n.Target) + ") " + fmt.Sprintf(format, args...)}
@@ -73,7 +69,7 @@ func (t *Turn) resetTo(id flow.NodeID) {
 	switch to := &t.nodes[n.Target]; {
 	case s.attempt >= maxPasses:
 		refuse(protocol.CodeLimit, "has gone back %d times, which is the limit; a retry allows as many more", maxPasses)
-	case s.failures >= maxPassesAtOnce:
+	case t.passes >= maxPassesAtOnce:
 		refuse(protocol.CodeLimit, "has gone back %d times without waiting for anything", maxPassesAtOnce)
 	case to.phase == waiting || to.phase == skipped:
 		refuse(protocol.CodeNoBranch, "can't go back, since that task is not on the way that the run has taken")
@@ -83,7 +79,7 @@ func (t *Turn) resetTo(id flow.NodeID) {
 		return
 	}
 	s.attempt++
-	s.failures++
+	t.passes++
 	stored := t.record(Event{Type: resetByFlow, Node: n.Target, Detail: "by the flow", Payload: note})
 	if t.goBack(n.Target, id); stored.Seq != 0 {
 		t.editMore(n.Target).note = stored

@@ -61,10 +61,14 @@ func (t *Turn) sleep(id flow.NodeID, at []byte) {
 		t.setStage(id, sleeping, t.Now.Add(t.task(id).After))
 		return
 	}
+	soonest := t.Now
+	if t.node(id).reason != first {
+		soonest++ // so that a loop around a time that has passed lets other runs have their turn
+	}
 	text, _ := labelOf(at)
 	for _, layout := range [...]string{time.RFC3339, time.DateOnly} {
 		if due, err := time.ParseInLocation(layout, text, time.UTC); err == nil {
-			t.setStage(id, sleeping, max(At(due.Add(time.Millisecond-1)), t.Now))
+			t.setStage(id, sleeping, max(At(due.Add(time.Millisecond-1)), soonest))
 			return
 		}
 	}

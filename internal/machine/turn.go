@@ -15,7 +15,8 @@ type Turn struct {
 	Settled []Settlement // likewise
 	Letters []Letter     // for the engine to deliver, in order and before the commit
 
-	todo []flow.NodeID // nodes that may be able to move
+	todo   []flow.NodeID // nodes that may be able to move
+	passes int           // of resetTo steps, since the run last waited
 }
 
 // Effect tells the engine that an attempt has entered or left a queue or a lease.
@@ -77,7 +78,7 @@ func (t *Turn) advance() {
 		t.todo = t.todo[:0] // continuing wakes all
 		return
 	}
-	for t.Ended == 0 {
+	for t.passes = 0; t.Ended == 0; {
 		for i := 0; i < len(t.todo) && t.ending == goesOn; i++ {
 			t.try(t.todo[i])
 		}
