@@ -143,6 +143,9 @@ func expected(t reflect.Type) string {
 	if t == reflect.TypeFor[protocol.Duration]() {
 		return `a duration in quotes, like "500ms", "30s" or "5m"`
 	}
+	if t == reflect.TypeFor[protocol.StackPolicy]() {
+		return `"all-or-nothing", "degraded" or "standby"`
+	}
 	if t == reflect.TypeFor[protocol.Rate]() {
 		return `a rate in quotes, like "100/s", "30/m" or "5/10s", or "0" for no limit`
 	}
