@@ -7,6 +7,7 @@ import (
 	"context"
 	"flag"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"text/tabwriter"
@@ -93,16 +94,19 @@ func (c *comparison) compare(name string, trace *simulation.Trace, goal target) 
 		float64(segno.Late)/float64(max(hpa.Late, 1)), segno.WorkerHours/hpa.WorkerHours, goal.late, goal.hours, verdict)
 }
 
-// tuneKEDA searches, with hindsight, for the target at which KEDA spends just what Segno did.
+// tuneKEDA searches, with hindsight, for the highest target at which KEDA spends no less than Segno did.
 func (c *comparison) tuneKEDA(trace *simulation.Trace, hours float64) (result *simulation.Result, tasksAWorker float64) {
-	tasksAWorker = 1
-	for range 6 {
-		result = c.run(trace, "keda", tasksAWorker)
-		excess := result.WorkerHours / hours
-		if excess >= 1 && excess < 1.01 {
-			return result, tasksAWorker
+	low, high := 0.4, 6.0
+	for range 8 {
+		middle := math.Sqrt(low * high)
+		if tried := c.run(trace, "keda", middle); tried.WorkerHours >= hours {
+			low, result = middle, tried
+		} else {
+			high = middle
 		}
-		tasksAWorker *= excess * excess / 1.01
 	}
-	return c.run(trace, "keda", tasksAWorker), tasksAWorker
+	if result == nil {
+		result = c.run(trace, "keda", low)
+	}
+	return result, low
 }

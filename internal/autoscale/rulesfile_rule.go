@@ -103,7 +103,7 @@ var (
 )
 
 func parseConditions(text string) (conditions []policy.Condition, err error) {
-	for _, part := range conjunction.Split(strings.ToLower(strings.TrimSpace(text)), -1) {
+	for _, part := range conjunction.Split(plainly(text), -1) {
 		found := comparison.FindStringSubmatch(part)
 		if found == nil {
 			return nil, fmt.Errorf("%.60q is not a condition: write it like busy > 75%%, backlog >= 100 or wait > 30s, and join several with and", part)
@@ -140,7 +140,7 @@ func parsePercent(text string) (percent float64, ok bool) {
 
 func parseHours(text string) (*policy.Hours, error) {
 	malformed := fmt.Errorf("%.60q is not days and hours: write them like Mon-Fri 08:00-18:00, Sat,Sun or 22:00-06:00", text)
-	found := hoursForm.FindStringSubmatch(strings.NewReplacer("–", "-").Replace(strings.ToLower(strings.TrimSpace(text))))
+	found := hoursForm.FindStringSubmatch(plainly(text))
 	if found == nil {
 		return nil, malformed
 	}
@@ -170,4 +170,9 @@ func weekday(name string) int {
 	return slices.IndexFunc([]string{"sunday", "monday", "tuesday", "wednesday", "thursday", "friday", "saturday"}, func(day string) bool {
 		return len(name) >= 3 && strings.HasPrefix(day, name)
 	})
+}
+
+// plainly undoes letter case, and the spaces and dashes of pasted text.
+func plainly(text string) string {
+	return strings.ToLower(strings.ReplaceAll(strings.Join(strings.Fields(text), " "), "–", "-"))
 }

@@ -73,7 +73,7 @@ func (a *audit) workAnswered(n *node, req *protocol.WorkRequest, sent time.Time,
 			at.run.require(!at.isHeld(), "%s is told to stop %s, which is still its own", req.Worker, at.task.Name)
 		}
 	}
-	if req.Max > 0 && len(answer.Tasks) == 0 {
+	if req.Max > 0 && len(answer.Tasks) == 0 && !answer.Drain {
 		a.checkQueuesAreEmpty(n, req.Queues, sent)
 	}
 	for _, claim := range answer.Tasks {

@@ -57,6 +57,7 @@ func Run(seed uint64, trace bool) *Report {
 	w.startWorkers()
 	w.startPeople()
 	w.startOperator()
+	w.startPoolManager()
 
 	w.playUntil(func() bool { return w.now.Sub(beginning) > w.turmoil || w.isOver() })
 	w.heal()

@@ -24,7 +24,7 @@ var expected = []string{
 	"taskTimedOut", "taskSkipped", "taskKept", "lateResult", "taskCompensated",
 	"taskSent", "a lost reply", "a late reply", "a repeated reply", "a reply that overtook its sending", "an ending behind another",
 	"a timer", "an early signal", "an item", "a round", "a resetTo", "raceWon", "childStarted", "a completed child that was undone",
-	"a pause", "a claim under a limit", "a claim under a rate", "a grant", "a deal that was given up",
+	"a pause", "a drain", "a claim under a limit", "a claim under a rate", "a grant", "a deal that was given up",
 }
 
 func TestSeeds(t *testing.T) {

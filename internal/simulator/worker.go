@@ -23,6 +23,8 @@ type worker struct {
 	jobs   []*job
 	calls  map[*node]int    // under way
 	repeat map[*node]string // the id of a call whose answer did not come
+
+	delivered map[string]int // how often each request has reached a node
 }
 
 // job is a claim that a worker has heard of.
@@ -35,14 +37,14 @@ type job struct {
 
 func (w *world) startWorkers() {
 	w.addWorker("worker0", nil, queues)
-	w.addWorker("worker1", nil, queues[w.IntN(len(queues)):])
+	w.addWorker(pooled, nil, queues[w.IntN(len(queues)):])
 	for _, n := range w.nodes {
 		w.addWorker(n.name, n, []string{protocol.CallQueue(service), protocol.PublishQueue})
 	}
 }
 
 func (w *world) addWorker(name string, home *node, queues []string) {
-	added := &worker{world: w, name: name, home: home, queues: queues, calls: map[*node]int{}, repeat: map[*node]string{}}
+	added := &worker{world: w, name: name, home: home, queues: queues, calls: map[*node]int{}, repeat: map[*node]string{}, delivered: map[string]int{}}
 	w.workers = append(w.workers, added)
 	for _, n := range w.nodes {
 		added.call(n)
@@ -69,15 +71,21 @@ func (w *worker) call(n *node) {
 	sent := w.now
 	request[*engine.WorkCall]{
 		to: n, wait: time.Duration(req.Wait),
-		call:    func(core *engine.Core) (*engine.WorkCall, error) { return core.WorkCall(req) },
-		witness: func(call *engine.WorkCall) { w.audit.workAnswered(n, &req, sent, call) },
+		call: func(core *engine.Core) (*engine.WorkCall, error) {
+			w.delivered[req.Request]++
+			return core.WorkCall(req)
+		},
+		witness: func(call *engine.WorkCall) {
+			w.audit.workAnswered(n, &req, sent, call)
+			w.checkDrain(&req, call)
+		},
 		hear: func(call *engine.WorkCall, answered bool) {
 			w.calls[n]--
 			for _, j := range reported {
 				j.sending = false
 			}
 			if answered && w.take(call, reported) {
-				w.callAgain(n, w.pauseAfter(&req))
+				w.callAgain(n, w.pauseAfter(&req, call))
 			} else {
 				w.repeat[n] = req.Request
 				w.callAgain(n, time.Second/2)
@@ -101,8 +109,8 @@ func (w *worker) addJobs(req *protocol.WorkRequest, n *node) (reported []*job) {
 }
 
 // pauseAfter is mostly short. A long one lets work pile up in the queues.
-func (w *worker) pauseAfter(req *protocol.WorkRequest) time.Duration {
-	if req.Max == 0 {
+func (w *worker) pauseAfter(req *protocol.WorkRequest, call *engine.WorkCall) time.Duration {
+	if answer, _ := call.Result(); req.Max == 0 || answer.Drain {
 		return time.Second / 2
 	}
 	return w.upTo(pick(w.Rand, 0, 0, time.Second/10, time.Second))

@@ -24,7 +24,7 @@ func (a *account) settle(o *Observation, p pace) {
 }
 
 // The shares of the budget at which leeway is whole, and at which it is gone. The rest is for the model's error.
-const ampleSavings, noSavings = 0.92, 0.98
+const ampleSavings, noSavings = 0.90, 0.96
 
 // leeway is how freely a pool may spend on what it might not need, from 0 to 1. An imagined day at the present load,
 // which ended halfway, keeps a young account from swinging.
