@@ -56,6 +56,25 @@ var actions = map[string]action{
 			id := "console-" + strconv.Itoa(o.Revision)
 			return c.Service.Signal(ctx, protocol.SignalRequest{Run: o.Run, Task: o.Task, Output: o.Output, ID: id})
 		}},
+	"pause": {label: "Pause", rule: auth.Operators,
+		do: func(ctx context.Context, c console, o order) (*protocol.Run, error) {
+			return c.Operations.Pause(ctx, o.Run)
+		}},
+	"continue": {label: "Continue", style: "primary", rule: auth.Operators,
+		do: func(ctx context.Context, c console, o order) (*protocol.Run, error) {
+			return c.Operations.Continue(ctx, o.Run)
+		}},
+	"override": {label: "Complete TASK", rule: auth.Operators, takes: "Output",
+		asks: "TASK counts as done, with the output that you give, and a worker that holds it is told to stop. Do this when you have seen to its work yourself.",
+		do: func(ctx context.Context, c console, o order) (*protocol.Run, error) {
+			return c.Operations.Override(ctx, o)
+		}},
+	"erase": {label: "Erase", style: "danger", rule: auth.Admin,
+		asks: "The run is deleted for good, with its history, its child runs and the files that only they refer to.",
+		do: func(ctx context.Context, c console, o order) (*protocol.Run, error) {
+			_, err := c.Operations.Erase(ctx, o.Run)
+			return nil, err
+		}},
 	"reset": {label: "Go back to TASK", rule: auth.Operators,
 		asks: "TASK and all that came after it are undone, with their compensations. Then TASK opens again.",
 		do:   func(ctx context.Context, c console, o order) (*protocol.Run, error) { return c.reset(ctx, o, false) }},
@@ -66,42 +85,6 @@ var actions = map[string]action{
 
 func (c console) reset(ctx context.Context, o order, force bool) (*protocol.Run, error) {
 	return c.Service.Reset(ctx, protocol.ResetRequest{Run: o.Run, To: o.Task, Revision: o.Revision, Force: force})
-}
-
-// forcedReset returns the reset to a task that an admin may force, or nil.
-func forcedReset(run *protocol.Run, name string) *protocol.Action {
-	task := run.Tasks[name]
-	revives := run.Status == protocol.Failed && len(run.Actions) > 0
-	passed := task.Status == protocol.TaskDone || revives && task.Status == protocol.TaskCompensated
-	if _, item := protocol.SplitTask(name); (run.Status == protocol.Running || revives) && passed && item < 0 && task.Reason != protocol.ReasonCompensate {
-		return &protocol.Action{Do: "force", Task: name, Revision: task.Revision}
-	}
-	return nil
-}
-
-// button leads to a dialog, or else posts at once.
-type button struct {
-	Label, URL, Style string
-	Posts             bool
-}
-
-// buttons offers the viewer what the run allows for one task or, with no name, for the whole.
-func buttons(viewer *auth.Identity, run *protocol.Run, task string) (offered []button) {
-	for _, allowed := range run.Actions {
-		if allowed.Task == task {
-			offered = append(offered, offer(viewer, run.ID, allowed)...)
-		}
-	}
-	return offered
-}
-
-func offer(viewer *auth.Identity, id protocol.RunID, allowed protocol.Action) []button {
-	a, known := actions[allowed.Do]
-	if !known || !viewer.Is(a.rule) {
-		return nil
-	}
-	url := address(runURL(id)+"/do/"+allowed.Do, "task", allowed.Task, "revision", strings.TrimPrefix(strconv.Itoa(allowed.Revision), "0"))
-	return []button{{strings.ReplaceAll(a.label, "TASK", allowed.Task), url, a.style, a.asks == ""}}
 }
 
 // actionDialog has the revision from the address, so that a tab that has grown old can't act on a new question.
@@ -153,7 +136,25 @@ func (c console) doAction(r *pages.Request) (*pages.Page, error) {
 		if o.Output = d.payload("output"); !d.isSound() {
 			return "", nil
 		}
-		_, err := a.do(r.Context(), c, o)
-		return runURL(o.Run), err
+		run, err := a.do(r.Context(), c, o)
+		if run == nil { // it is gone
+			return runsPath, err
+		}
+		return runURL(run.ID), err
 	})
+}
+
+func (c console) customersLink(r *pages.Request) (*pages.Page, error) {
+	id, err := protocol.ParseRunID(r.PathValue("id"))
+	if err != nil {
+		return nil, err
+	}
+	made, err := c.Link(r.Request, id)
+	if err != nil {
+		return nil, err
+	}
+	return (&dialog{
+		Title: "The customer's link", Copy: made.URL, Back: link{Title: "Run " + id.String(), URL: runURL(id)},
+		Text: "Whoever has it can see and answer the customer's tasks of this run, until " + made.Expires.Format("2 January 2006") + ".",
+	}).page(), nil
 }

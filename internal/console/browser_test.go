@@ -14,7 +14,8 @@ func TestEachPageWorksByKeyboardAndFitsAPhone(t *testing.T) {
 	f := newFixture(t, orderFlow)
 	stuck, waiting := f.stuck("order-1041"), f.paid("order-1042")
 	for i := range 7 {
-		must(f.Service().Start(t.Context(), protocol.StartRequest{Flow: "order", Key: fmt.Sprint("order-", 1043+i)}))
+		must(f.Service().Start(t.Context(), protocol.StartRequest{Flow: "order", Key: fmt.Sprint("order-", 1043+i),
+			Labels: protocol.Labels{"tier": []string{"gold", "plain"}[i%2]}}))
 	}
 	f.claim("warehouse-2", "warehouse")
 	b := f.browser()
@@ -23,6 +24,7 @@ func TestEachPageWorksByKeyboardAndFitsAPhone(t *testing.T) {
 	b.Fill("Status", "Stuck")
 	b.Press("Search")
 	b.Lacks("order-1042")
+	b.Review("runs-found")
 	b.Press(stuck.String())
 	b.Sees("Why it is stuck", "ACCOUNT_LOCKED", "NO_ROUTE", "could not be undone")
 	b.Review("run-stuck")
@@ -65,7 +67,7 @@ func TestUsersTextStaysText(t *testing.T) {
 	f := newFixture(t, fmt.Sprintf("flow f\nworker a(title = %[1]s, queue = \"q\", backoff = 1ms)\ncustomer b(title = %[1]s, input = `a`)\n"+
 		"a.next(b).decisionBranch(on = `b == %[1]s ? \"A\" : \"B\"`, A = abort(%[1]s), else = finish(%[1]s))", quoted))
 	run := must(f.Service().Start(protocol.WithActor(t.Context(), text), protocol.StartRequest{
-		Flow: "f", Key: text, Notify: text, Input: protocol.JSON("{" + quoted + ":" + quoted + "}"),
+		Flow: "f", Key: text, Notify: text, Labels: protocol.Labels{"a": text}, Input: protocol.JSON("{" + quoted + ":" + quoted + "}"),
 	}))
 	must(f.Service().Work(t.Context(), protocol.WorkRequest{Results: []protocol.Result{
 		{Token: f.claim(text, "q").Token, Error: &protocol.Failure{Code: "<script>", Message: text}},

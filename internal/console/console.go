@@ -5,6 +5,7 @@ import (
 	"context"
 	"embed"
 	"html/template"
+	"net/http"
 	"net/url"
 	"slices"
 	"time"
@@ -18,9 +19,13 @@ import (
 
 // Config is what the console stands on. Only Service checks the viewer by itself: for the rest, the routes' rules do.
 type Config struct {
-	Service protocol.Service
-	Insight Insight
-	Queues  *queuehistory.History
+	Service    protocol.Service
+	Insight    Insight
+	Queues     *queuehistory.History
+	Operations protocol.Operations
+	Scheduler  protocol.Scheduler
+	// Link makes the link to a run's page for its customer, at the address that a request came to.
+	Link func(*http.Request, protocol.RunID) (*protocol.Link, error)
 }
 
 // Insight is what the console reads beyond the service.
@@ -53,13 +58,16 @@ func Routes(config Config) []pages.Route {
 		{Pattern: "GET " + runsPath + "/{id}/json", Access: auth.Readers, Serve: c.runAsJSON},
 		{Pattern: "GET " + runsPath + "/{id}/do/{action}", Access: auth.Operators, Serve: c.confirmAction},
 		{Pattern: "POST " + runsPath + "/{id}/do/{action}", Access: auth.Operators, Serve: c.doAction},
+		{Pattern: "POST " + runsPath + "/{id}/link", Access: auth.Operators, Serve: c.customersLink},
+		{Pattern: "GET " + bulkPath, Access: auth.Operators, Serve: c.confirmBulk},
+		{Pattern: "POST " + bulkPath, Access: auth.Operators, Serve: c.doBulk},
 		{Pattern: "GET " + flowsPath, Access: auth.Readers, Serve: c.flows, Menu: "Flows", Order: 20},
 		{Pattern: "GET " + flowsPath + "/{name}", Access: auth.Readers, Serve: c.flow},
 		{Pattern: "GET " + flowsPath + "/{name}/start", Access: auth.Operators, Serve: c.startForm},
 		{Pattern: "POST " + flowsPath + "/{name}/start", Access: auth.Operators, Serve: c.start},
 		{Pattern: "GET " + queuesPath, Access: auth.Readers, Serve: c.queues, Menu: "Queues", Order: 30},
 		{Pattern: "POST " + queuesPath, Access: auth.Operators, Serve: c.setQueue},
-	})
+	}, c.scheduleRoutes())
 }
 
 //go:embed templates
@@ -67,7 +75,7 @@ var templates embed.FS
 
 func view(name string) *pages.View {
 	return pages.Parse(templates, template.FuncMap{
-		"runURL": runURL, "flowURL": flowURL, "queueURL": queueURL, "runsURL": runsURL, "lasted": lasted,
+		"runURL": runURL, "flowURL": flowURL, "queueURL": queueURL, "runsURL": runsURL, "scheduleURL": scheduleURL, "lasted": lasted,
 	}, "templates/shared.html", "templates/"+name+".html")
 }
 

@@ -14,11 +14,12 @@ import (
 // linked returns the address of the link with a text.
 func linked(t *testing.T, body, text string) string {
 	t.Helper()
-	found := regexp.MustCompile(`href="([^"#]*)[^"]*"[^>]*>[^<]*` + regexp.QuoteMeta(text)).FindStringSubmatch(body)
+	found := regexp.MustCompile(`href="([^"]*)"[^>]*>[^<]*` + regexp.QuoteMeta(text)).FindStringSubmatch(body)
 	if found == nil {
 		t.Fatalf("no link says %q in\n%.20000s", text, body)
 	}
-	return html.UnescapeString(found[1])
+	address, _, _ := strings.Cut(html.UnescapeString(found[1]), "#")
+	return address
 }
 
 func TestRunsAreFoundByIdKeyStatusTimeAndTask(t *testing.T) {
@@ -30,7 +31,7 @@ func TestRunsAreFoundByIdKeyStatusTimeAndTask(t *testing.T) {
 	older := linked(t, f.expect("/console/runs", nil, 200, "62 under way", "1 stuck", "!stuck one"), "Older")
 	f.expect(older, nil, 200, "stuck one", "waiting one", "!Older")
 	for query, found := range map[string][]string{
-		"q=+waiting+one+":                         {"waiting one</td>", "!stuck one"},
+		"q=+waiting+one+":                         {runPath(waiting), "!stuck one"},
 		"q=" + stuck.String():                     {"stuck one", "!waiting one"},
 		"status=stuck":                            {"stuck one", "!waiting one"},
 		"flow=order&since=1h":                     {"stuck one", "waiting one"},

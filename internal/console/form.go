@@ -62,6 +62,14 @@ func (f *form) number(name string) int {
 	return int(n)
 }
 
+func (f *form) labels(name string, pairs []string) protocol.Labels {
+	labels, err := protocol.ParseLabels(pairs...)
+	if err != nil {
+		f.fault(name, "%v", err)
+	}
+	return labels
+}
+
 // payload keeps the text of numbers and strings as it was typed.
 func (f *form) payload(name string) protocol.JSON {
 	text := f.text(name)
@@ -100,6 +108,7 @@ type dialog struct {
 	Button      string // none if there is nothing to do
 	Danger      bool
 	Notes       []string
+	Copy        string // an address to take away
 }
 
 var dialogView = view("dialog")

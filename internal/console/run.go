@@ -99,7 +99,7 @@ func (c console) run(r *pages.Request) (*pages.Page, error) {
 	if p.plan, err = c.Insight.Plan(r.Context(), run.Flow, run.Version); err != nil {
 		return nil, err
 	}
-	p.Buttons, p.Diagram = buttons(r.Viewer(), run, ""), drawn(p.plan, p.mark)
+	p.Buttons, p.Diagram = runButtons(r.Viewer(), run), drawn(p.plan, p.mark)
 	for _, tab := range runTabs {
 		p.Tabs = append(p.Tabs, link{pages.Sentence(tab), p.url("tab", tab) + "#tabs", tab == p.Tab})
 	}
@@ -177,13 +177,12 @@ func hasFailed(task protocol.Task) bool {
 func (c console) findWaits(r *pages.Request, p *runPage) error {
 	for _, name := range render.TaskNames(p.Run) {
 		task := p.Tasks[name]
-		failedHere := p.Status == protocol.Failed && p.Error != nil && p.Error.Task == name
 		switch {
-		case !failedHere && (task.WaitsFor == "" || task.Status == protocol.TaskPending || task.Status == protocol.TaskDone):
+		case !failedAt(p.Run, name) && (task.WaitsFor == "" || task.Status == protocol.TaskPending || task.Status == protocol.TaskDone):
 		case len(p.Waits) == mostWaits:
 			p.More++
 		default:
-			p.Waits = append(p.Waits, wait{taskRow: p.row(name), Buttons: buttons(r.Viewer(), p.Run, name)})
+			p.Waits = append(p.Waits, wait{taskRow: p.row(name), Buttons: taskButtons(r.Viewer(), p.Run, name, false)})
 		}
 	}
 	return c.findObstacles(r.Context(), p.Waits)

@@ -3,7 +3,9 @@ package console
 import (
 	"context"
 	"errors"
+	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/segno-flow/segno/internal/cli"
@@ -20,13 +22,17 @@ const (
 // filter is the form above the list of runs.
 type filter struct{ form }
 
-var statuses = []protocol.RunStatus{protocol.Running, protocol.Stuck, protocol.Failed, protocol.Compensating, protocol.Completed, protocol.Cancelled}
+var statuses = []protocol.RunStatus{protocol.Running, protocol.Paused, protocol.Stuck, protocol.Failed, protocol.Compensating, protocol.Completed, protocol.Cancelled}
+
+func flowOptions(flows []protocol.Deployment) (options []pages.Option) {
+	for _, flow := range flows {
+		options = append(options, pages.Option{Value: flow.Name})
+	}
+	return options
+}
 
 func newFilter(r *pages.Request, flows []protocol.Deployment) *filter {
-	byFlow, byStatus := []pages.Option{{Label: "Any"}}, []pages.Option{{Label: "Any"}}
-	for _, flow := range flows {
-		byFlow = append(byFlow, pages.Option{Value: flow.Name})
-	}
+	byFlow, byStatus := append([]pages.Option{{Label: "Any"}}, flowOptions(flows)...), []pages.Option{{Label: "Any"}}
 	for _, status := range statuses {
 		byStatus = append(byStatus, pages.Option{Value: string(status), Label: pages.Sentence(string(status))})
 	}
@@ -34,18 +40,26 @@ func newFilter(r *pages.Request, flows []protocol.Deployment) *filter {
 		{Name: "q", Label: "Id or key", Type: "search"},
 		{Name: "flow", Label: "Flow", Type: "select", Options: byFlow},
 		{Name: "status", Label: "Status", Type: "select", Options: byStatus},
-		{Name: "since", Label: "Started since", Placeholder: "2h, 7d or a date"},
-		{Name: "until", Label: "Started before", Placeholder: "2030-01-31 09:00"},
+		{Name: "labels", Label: "Labels", Placeholder: "tier=gold"},
+		{Name: "since", Label: "Started since", Placeholder: "7d or a date"},
+		{Name: "until", Label: "Started before", Placeholder: "1h or a date"},
 	}}}
 	f.fill(r.URL.Query())
 	return f
 }
 
+// nextLabel finds where a label begins after another, whose value may have spaces and commas too.
+var nextLabel = regexp.MustCompile(`[,\s]+([\w.-]+=)`)
+
 func (f *filter) request() protocol.ListRequest {
+	pairs := strings.FieldsFunc(nextLabel.ReplaceAllString(f.text("labels"), "\n$1"), isLineEnd)
 	return protocol.ListRequest{
-		Flow: f.text("flow"), Status: protocol.RunStatus(f.text("status")), Key: f.text("q"), Since: f.instant("since"), Until: f.instant("until"),
+		Labels: f.labels("labels", pairs),
+		Flow:   f.text("flow"), Status: protocol.RunStatus(f.text("status")), Key: f.text("q"), Since: f.instant("since"), Until: f.instant("until"),
 	}
 }
+
+func isLineEnd(r rune) bool { return r == '\r' || r == '\n' }
 
 func (f *filter) instant(name string) time.Time {
 	var instant cli.Instant
@@ -75,6 +89,7 @@ type runsPage struct {
 	Newest, Older   string
 	UnderWay, Stuck int
 	HasFlows        bool
+	Bulk            []button
 }
 
 var runsView = view("runs")
@@ -98,6 +113,7 @@ func (c console) runs(r *pages.Request) (*pages.Page, error) {
 	if page.Status = data.Filter.status; data.Filter.isSound() && req.After == "" && data.Task == "" {
 		page.Refresh = refresh
 	}
+	data.Bulk = bulkButtons(r.Viewer(), data)
 	loads, err := c.Insight.FlowLoads(r.Context(), "")
 	for _, load := range loads {
 		data.UnderWay, data.Stuck = data.UnderWay+load.Runs, data.Stuck+load.Stuck

@@ -48,10 +48,7 @@ func (c console) describeTask(r *pages.Request, p *runPage) error {
 	if err != nil {
 		return err
 	}
-	t := &taskPanel{taskRow: p.row(p.chosen), Execution: execution, Buttons: buttons(r.Viewer(), p.Run, p.chosen), Close: p.url("task", "")}
-	if forced := forcedReset(p.Run, p.chosen); len(t.Buttons) == 0 && forced != nil {
-		t.Buttons = offer(r.Viewer(), p.ID, *forced)
-	}
+	t := &taskPanel{taskRow: p.row(p.chosen), Execution: execution, Buttons: taskButtons(r.Viewer(), p.Run, p.chosen, true), Close: p.url("task", "")}
 	whole := runURL(p.ID) + "/json"
 	t.Data = shown(show("Input", execution.Input, roomy, address(whole, "task", p.chosen)),
 		show("Output", t.Output, roomy, whole), show("Earlier answer", t.Previous, roomy, whole), show("Note", t.Note, roomy, whole))

@@ -45,6 +45,10 @@ func executionsIn(events []protocol.Event) (executions []*execution) {
 		switch e.Type {
 		case protocol.EventTaskOpened, protocol.EventTaskClaimed, protocol.EventAttemptFailed,
 			protocol.EventTaskDone, protocol.EventTaskFailed, protocol.EventTaskTimedOut, protocol.EventTaskCancelled:
+		case protocol.EventTaskSkipped:
+			if open[e.Task] == nil { // it was not on the way, or had failed before
+				continue
+			}
 		default:
 			continue
 		}

@@ -2,7 +2,7 @@ package server
 
 import (
 	"context"
-	"sync"
+	"net/http"
 
 	"github.com/segno-flow/segno/internal/console"
 	"github.com/segno-flow/segno/internal/pages"
@@ -10,17 +10,16 @@ import (
 	"github.com/segno-flow/segno/protocol"
 )
 
-// openConsole returns the console's pages, and samples the queues for its charts until stopSampling.
+// openConsole returns the console's pages, and samples the queues for its charts.
 func (s *Server) openConsole() []pages.Route {
 	history := queuehistory.New(s.node, s.records)
-	ctx, cancel := context.WithCancel(context.Background())
-	var sampling sync.WaitGroup
-	sampling.Go(func() { history.Keep(ctx, s.log) })
-	s.stopSampling = func() {
-		cancel()
-		sampling.Wait()
-	}
-	return console.Routes(console.Config{Service: s.checked, Insight: s.node, Queues: history})
+	s.chores.start(func(ctx context.Context) { history.Keep(ctx, s.log) })
+	return console.Routes(console.Config{
+		Service: s.checked, Insight: s.node, Queues: history, Operations: s.Operations(), Scheduler: s.scheduler,
+		Link: func(r *http.Request, run protocol.RunID) (*protocol.Link, error) {
+			return s.desk.LinkAt(r.Context(), s.accounts.Origin(r), protocol.LinkRequest{Run: run})
+		},
+	})
 }
 
 // Insight tells callers in this process where the work stands.

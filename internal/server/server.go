@@ -87,10 +87,9 @@ type Server struct {
 	dispatcher *dispatch.Dispatcher
 	broker     protocol.BrokerConnection // nil if there is none
 
-	stopCalls    func() (ended <-chan struct{}) // to services
-	stopSampling func()
-	stopping     atomic.Bool
-	closeOnce    func() error
+	stopCalls func() (ended <-chan struct{}) // to services
+	stopping  atomic.Bool
+	closeOnce func() error
 
 	mu        sync.Mutex
 	listeners []*listener
@@ -228,7 +227,6 @@ func (s *Server) Close() error { return s.closeOnce() }
 func (s *Server) close() error {
 	s.stopping.Store(true)
 	s.chores.stop()
-	s.stopSampling()
 	callsEnded := s.stopCalls()
 	s.pools.Stop()
 	select { // the next owner of a shard makes again the calls that are still under way
