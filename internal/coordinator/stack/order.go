@@ -45,7 +45,9 @@ func (s *Stack) Order(r protocol.MemberReport) (order protocol.MemberOrder, news
 }
 
 func (s *Stack) abortReason(m *member, r protocol.MemberReport) string {
-	if s.Failed {
+	if s.Failed && find(slices.Concat(m.Instances, m.Ended), r.Instance) == nil {
+		return "the last start-up has failed (" + s.failureList() + "): define the stack again for a new one"
+	} else if s.Failed {
 		return "the start-up has failed: " + s.failureList()
 	}
 	if in := find(m.Ended, r.Instance); in != nil {

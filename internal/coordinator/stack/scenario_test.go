@@ -251,3 +251,11 @@ func TestTheStatusHidesPasswords(t *testing.T) {
 		t.Errorf("the address is shown as %s", shown)
 	}
 }
+
+func TestAStackIsDegradedWhileAReplicaIsMissing(t *testing.T) {
+	s := newScene(t, "", "a")
+	s.stack.Define(protocol.StackSpec{Members: map[string]protocol.MemberSpec{"a": {Provides: []string{"a"}, Replicas: 2}}})
+	s.bringUp("a", "a/2")
+	s.report(protocol.MemberStopped, "a/2")
+	s.is(protocol.StackDegraded, "short of replicas: a")
+}

@@ -33,7 +33,9 @@ func (s *Stack) Status() protocol.StackStatus {
 	return protocol.StackRunning
 }
 
-func (m *member) lacking() bool { return !m.running() || m.Failure != "" }
+func (m *member) lacking() bool { return !m.running() || m.short() || m.Failure != "" }
+
+func (m *member) short() bool { return len(m.Instances) < m.replicas() }
 
 func (m *member) standsBy() bool {
 	return m.standing == standby && !m.running() && (m.joining() || m.Failure == "" && len(m.Ended) == 0)
@@ -60,6 +62,7 @@ func (s *Stack) Summary() protocol.StackSummary {
 			note("waiting for %s to "+string(actionOf[r.Phase]), func(m *member) bool { return m.Round == number && !m.passed(r.Phase) })
 		}
 		note("standing by: %s", (*member).standsBy)
+		note("short of replicas: %s", func(m *member) bool { return m.running() && m.short() && m.Failure == "" })
 		note("not running: %s", func(m *member) bool { return !m.hopeful() && m.Failure == "" && !m.standsBy() })
 	}
 	summary.Reason = strings.Join(reasons, "; ")
