@@ -8,8 +8,7 @@ import (
 
 type linkCommand struct {
 	runArgument
-	ValidFor  protocol.Duration `help:"How long the link is good, such as 48h; 14 days by default." placeholder:"DURATION"`
-	TaskToken string            `env:"SEGNO_TASK_TOKEN" help:"For a worker: the token of a task of this run that it holds. segno work sets it." placeholder:"TOKEN"`
+	ValidFor protocol.Duration `help:"How long the link is good, such as 48h; 14 days by default." placeholder:"DURATION"`
 	remote
 }
 
@@ -23,7 +22,7 @@ Examples:
 }
 
 func (c *linkCommand) Run(ctx context.Context) error {
-	link, err := c.server.Link(ctx, protocol.LinkRequest{Run: c.ID, ValidFor: c.ValidFor, TaskToken: c.TaskToken})
+	link, err := c.server.Link(ctx, protocol.LinkRequest{Run: c.ID, ValidFor: c.ValidFor})
 	if err != nil {
 		return err
 	}

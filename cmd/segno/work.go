@@ -26,6 +26,7 @@ type workCommand struct {
 	Stdout      command.Format    `default:"auto" enum:"auto,json,text,file" help:"Take the output as json, as text, or as a file to store. With auto, what is not JSON is text."`
 	Grace       protocol.Duration `placeholder:"DURATION" help:"After Ctrl-C or SIGTERM, stop the commands that take longer than this (default: wait for them)."`
 	PassToken   bool              `help:"Leave SEGNO_TOKEN in the command's environment."`
+	Link        bool              `help:"Give the command the link to the page of its run's customer, in SEGNO_LINK."`
 	Name        string            `placeholder:"NAME" help:"This worker's name in histories, which no other may have."`
 	URL         string            `placeholder:"URL" help:"The server's address, in place of SEGNO_URL. Its token comes from SEGNO_TOKEN."`
 	logFlags
@@ -47,7 +48,7 @@ func (c *workCommand) Run(ctx context.Context) error {
 	if c.Concurrency < 1 {
 		return usageError{errors.New("--concurrency must be at least 1")}
 	}
-	program, err := command.New(command.Config{Args: c.Command, Env: c.environment(), Stdin: c.Stdin, Stdout: c.Stdout, Stderr: os.Stderr})
+	program, err := command.New(command.Config{Args: c.Command, Env: c.environment(), Stdin: c.Stdin, Stdout: c.Stdout, Stderr: os.Stderr, Link: c.Link})
 	if err != nil {
 		return usageError{err}
 	}

@@ -3,6 +3,7 @@ package command
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os/exec"
 	"slices"
 	"strconv"
@@ -17,6 +18,7 @@ import (
 type attempt struct {
 	*Command
 	claim protocol.Claim
+	links protocol.Links
 	files files
 }
 
@@ -64,7 +66,7 @@ func (a *attempt) grace(running context.Context) time.Duration {
 
 // prepare returns the path of the file that is to be the output, if there is one.
 func (a *attempt) prepare(ctx context.Context, cmd *exec.Cmd) (outputFile string, err error) {
-	if cmd.Env, err = a.environment(); err != nil {
+	if cmd.Env, err = a.environment(ctx); err != nil {
 		return "", err
 	}
 	if cmd.Stdin, err = a.stdin(ctx); err != nil {
@@ -89,23 +91,29 @@ func (a *attempt) prepare(ctx context.Context, cmd *exec.Cmd) (outputFile string
 }
 
 // environment sets even what is empty, so that nothing is inherited from a task that started this worker.
-func (a *attempt) environment() (env []string, err error) {
+func (a *attempt) environment(ctx context.Context) (env []string, err error) {
 	var previous string
 	if a.claim.Previous != nil {
 		if previous, err = a.files.write("previous.json", jsonLine(a.claim.Previous)); err != nil {
 			return nil, err
 		}
 	}
+	link := &protocol.Link{}
+	if a.config.Link {
+		if link, err = a.links.Link(ctx, protocol.LinkRequest{Run: a.claim.Run, TaskToken: a.claim.Token}); err != nil {
+			return nil, fmt.Errorf("getting the customer's link: %w", err)
+		}
+	}
 	return slices.Concat(a.config.Env, []string{
 		"SEGNO_RUN=" + a.claim.Run.String(),
 		"SEGNO_TASK=" + a.claim.Task,
-		"SEGNO_TASK_TOKEN=" + a.claim.Token,
 		"SEGNO_QUEUE=" + a.claim.Queue,
 		"SEGNO_ATTEMPT=" + strconv.Itoa(a.claim.Attempt),
 		"SEGNO_REASON=" + string(a.claim.Reason),
 		"SEGNO_IDEMPOTENCY_KEY=" + a.claim.IdempotencyKey,
 		"SEGNO_UNDOES=" + a.claim.Undoes,
 		"SEGNO_PREVIOUS_FILE=" + previous,
+		"SEGNO_LINK=" + link.URL,
 		"TRACEPARENT=" + a.claim.TraceParent,
 		"TRACESTATE=" + a.claim.TraceState,
 	}), nil

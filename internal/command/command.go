@@ -34,12 +34,14 @@ type Config struct {
 	Env           []string
 	Stdin, Stdout Format
 	Stderr        io.Writer // gets a copy of what commands write to theirs
+	Link          bool      // commands get the link for their run's customer
 }
 
 // Server is where tasks and stored files come from.
 type Server interface {
 	protocol.WorkSource
 	protocol.DataStore
+	protocol.Links
 }
 
 // Command is a program that is ready to do tasks.
@@ -101,8 +103,8 @@ func (c *Command) Serve(ctx context.Context, server Server, queue string, option
 	return err
 }
 
-func (c *Command) do(ctx context.Context, data protocol.DataStore, claim protocol.Claim, log *slog.Logger) (protocol.JSON, error) {
-	a := &attempt{Command: c, claim: claim, files: files{data: data}}
+func (c *Command) do(ctx context.Context, server Server, claim protocol.Claim, log *slog.Logger) (protocol.JSON, error) {
+	a := &attempt{Command: c, claim: claim, links: server, files: files{data: server}}
 	output, err := a.run(ctx)
 	if failure, ok := errors.AsType[*protocol.Failure](err); ok {
 		log.Warn("an attempt failed", "run", claim.Run, "task", claim.Task, "attempt", claim.Attempt,
