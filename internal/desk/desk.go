@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/segno-flow/segno/flow"
@@ -131,7 +132,8 @@ func (d *Desk) Complete(ctx context.Context, req protocol.CompleteRequest) (*pro
 // Question is what a page asks for a person's task.
 type Question struct {
 	*flow.Task
-	Form *flow.Form // never nil
+	Form  *flow.Form // never nil
+	Shown *flow.Form // that of the task whose answer is its input, for the labels
 }
 
 // Question looks up a task of a run that the caller has read.
@@ -144,7 +146,13 @@ func (d *Desk) Question(ctx context.Context, run *protocol.Run, task string) (Qu
 	if !known {
 		return Question{}, noTask(task)
 	}
-	return Question{plan.Nodes[id].Task, plan.PageForm(id)}, nil
+	q := Question{Task: plan.Nodes[id].Task, Form: plan.PageForm(id)}
+	if q.Input != nil {
+		if source, isTask := plan.TaskNode(strings.TrimSpace(q.Input.Source)); isTask {
+			q.Shown = cmp.Or(plan.Nodes[source].Task.Form, plan.Nodes[source].Task.Ask)
+		}
+	}
+	return q, nil
 }
 
 // nodeOf finds the declaration of a task, or of an item such as ship[2].

@@ -3,6 +3,7 @@ package desk
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/segno-flow/segno/flow"
@@ -21,6 +22,9 @@ func (d *Desk) customerView(ctx context.Context, run *protocol.Run, room *int) (
 	}
 	view, page := outline(run), pageOf(plan)
 	view.Journey = &protocol.Journey{Title: page.Title, Help: page.Help}
+	if page.Endings[run.Outcome] != "" {
+		view.Outcome = run.Outcome
+	}
 	if view.Status.Ended() {
 		view.Journey.Ending = cmp.Or(page.Endings[run.Outcome], page.Endings[string(run.Status)])
 	} else {
@@ -139,6 +143,9 @@ func (d *Desk) addChildren(ctx context.Context, journey *protocol.Journey, child
 			break
 		}
 		child, err := d.engine.Run(ctx, id, 0)
+		if errors.Is(err, protocol.NotFound) { // it was erased
+			continue
+		}
 		if err == nil {
 			child, err = d.customerView(ctx, child, room)
 		}

@@ -109,6 +109,7 @@ func TestStaffWorkThroughTheirInbox(t *testing.T) {
 
 	b.Press("Claim:")
 	b.Toggle("Accept")
+	b.Sees("Date of birth")
 	b.Review("duty")
 	b.Press("Complete")
 	b.Sees("The task is completed", "for a colleague")

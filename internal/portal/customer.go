@@ -84,13 +84,15 @@ func (v *visit) here() string { return hereAt(v.base) }
 func (v *visit) isHere() bool {
 	since, err := strconv.ParseInt(v.URL.Query().Get(hereParam), 10, 64)
 	isLive := v.Header.Get("Accept") == "text/event-stream" // an update must not take away a form, however long it takes
-	return err == nil && (isLive || time.Since(time.Unix(since, 0)) < stay)
+	site := v.Header.Get("Sec-Fetch-Site")                  // the address may also come from a bookmark or the browser's history
+	return err == nil && site != "none" && site != "cross-site" && (isLive || time.Since(time.Unix(since, 0)) < stay)
 }
 
 // journey is the dot of the customer's page.
 type journey struct {
 	*protocol.Journey
 	Status   protocol.RunStatus
+	Outcome  string
 	Here     string
 	Continue string // the address, if the customer has come back
 	Moved    bool   // an answer came too late
@@ -118,12 +120,14 @@ func (v *visit) arrive() (*pages.Page, error) {
 	}
 	j := v.journey()
 	j.Continue = v.base + "/continue"
-	return v.page(j), nil
+	page := v.page(j)
+	page.LiveURL = v.base // under the address of a bookmark, the update would count as being here
+	return page, nil
 }
 
 func (v *visit) journey() *journey {
 	root := v.family[0]
-	return &journey{Journey: root.Journey, Status: root.Status, Here: v.here(), Moved: v.URL.Query().Has("moved"), Files: v.shelf(v.Request, v.base, root.ID)}
+	return &journey{Journey: root.Journey, Status: root.Status, Outcome: root.Outcome, Here: v.here(), Moved: v.URL.Query().Has("moved"), Files: v.shelf(v.Request, v.base, root.ID)}
 }
 
 func (v *visit) page(j *journey) *pages.Page {

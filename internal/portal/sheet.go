@@ -43,7 +43,7 @@ func (p *portal) sheet(r *pages.Request, run *protocol.Run, name string) (*sheet
 	}
 	return &sheet{
 		aim: aim{run.ID, name, task.Revision}, Task: task, Title: titleOf(name, q.Title), question: q,
-		Note: webform.Describe(task.Note, nil), Shows: webform.Describe(task.Input, nil), Form: webform.Filled(q.Form, answer),
+		Note: webform.Describe(task.Note, nil), Shows: webform.Describe(task.Input, q.Shown), Form: webform.Filled(q.Form, answer),
 	}, nil
 }
 
