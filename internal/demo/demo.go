@@ -9,6 +9,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -16,6 +17,7 @@ import (
 	"github.com/segno-flow/segno/examples/cafe"
 	"github.com/segno-flow/segno/internal/auth"
 	"github.com/segno-flow/segno/internal/dispatch"
+	"github.com/segno-flow/segno/internal/portal"
 	"github.com/segno-flow/segno/internal/render"
 	"github.com/segno-flow/segno/internal/server"
 	"github.com/segno-flow/segno/protocol"
@@ -62,6 +64,16 @@ func Run(ctx context.Context, config Config) (err error) {
 		return fmt.Errorf("--listen: %w", err)
 	}
 	fmt.Fprintf(config.Out, "Segno is serving the café at %s, with the flows coffee, tea and beer.\n", url)
+	console, err := s.Tokens().LoginLink(ctx, protocol.LoginLinkRequest{ExpiresIn: protocol.Duration(time.Hour)})
+	if err != nil {
+		return err
+	}
+	fmt.Fprintf(config.Out, `
+  Order a coffee    %s
+  See the console   %s
+                    (this link logs one browser in; segno console prints another)
+
+`, url+portal.StartPath+"coffee", console.URL)
 	if config.Visitor == nil {
 		explain(config.Out, url, db+".token")
 	}
@@ -96,8 +108,7 @@ func explain(out io.Writer, url, tokenFile string) {
 	if os.Getenv(auth.TokenVariable) == "" {
 		token = "$(cat " + render.Word(tokenFile) + ")"
 	}
-	fmt.Fprintf(out, `
-Order on the command line, which prints what may be done next:
+	fmt.Fprintf(out, `Or order on the command line, which prints what may be done next:
   %s
 or over HTTP, as %s/openapi.json describes:
   curl -H "Authorization: Bearer %s" --json '{"flow": "coffee"}' %[2]s/v1/runs
