@@ -69,14 +69,9 @@ func RetryCall(id protocol.RunID, actor string) *RunCall {
 	return commandCall(id, actor, (*machine.Turn).Retry)
 }
 
-// SkipCall skips the compensation at which a run is stuck.
+// SkipCall lets a run go on without a system task.
 func SkipCall(id protocol.RunID, task, actor string) *RunCall {
-	return commandCall(id, actor, func(t *machine.Turn) error {
-		if t.Status() != protocol.Stuck {
-			return protocol.Errorf(protocol.Conflict, "can't skip %s: run %s is %s, not stuck", task, t.ID, t.Status())
-		}
-		return t.Skip(task)
-	})
+	return commandCall(id, actor, func(t *machine.Turn) error { return t.Skip(task) })
 }
 
 // WatchCall waits until a run ends or the call is withdrawn.

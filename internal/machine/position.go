@@ -35,7 +35,7 @@ func (r *Run) Working() (ids []flow.NodeID) {
 
 // StuckAt returns the compensating task at which the run is stuck, or 0.
 func (r *Run) StuckAt() flow.NodeID {
-	if r.Ended == 0 && r.undoing != 0 && r.nodes[r.compensator()].hasFailed() {
+	if r.Ended == 0 && r.paused == 0 && r.undoing != 0 && r.nodes[r.compensator()].hasFailed() {
 		return r.compensator()
 	}
 	return 0

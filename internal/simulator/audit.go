@@ -20,14 +20,15 @@ type rule func(r *record, t *task, e *protocol.Event)
 
 // rules is the promises that each type of event must keep.
 var rules = map[protocol.EventType][]rule{
-	protocol.EventTaskOpened:      {opensOnce, opensAfterWhatItNeeds, opensForAReason, leavesNoEffectBehind, isNotRepeatedByAReset, keepsToTheLimit, repeatsAsUntilSays},
-	protocol.EventTaskClaimed:     {isOpen, isHeldByOneWorker, hasRetriesLeft, isAdmitted},
+	protocol.EventTaskOpened:      {isNotPaused, opensOnce, opensAfterWhatItNeeds, opensForAReason, leavesNoEffectBehind, isNotRepeatedByAReset, keepsToTheLimit, repeatsAsUntilSays},
+	protocol.EventTaskClaimed:     {isNotPaused, isOpen, isHeldByOneWorker, hasRetriesLeft, isAdmitted},
 	protocol.EventTaskSent:        {isSentOnce},
 	protocol.EventAttemptFailed:   {isTheAttemptsOwnEnd},
 	protocol.EventLateResult:      {isTheAttemptsOwnEnd},
-	protocol.EventTaskDone:        {isOpen, isTheAttemptsOwnEnd, isNotHeld, firesOnTime, takesItsSignal, hasItsItemsOutputs},
+	protocol.EventTaskDone:        {isOpen, isTheAttemptsOwnEnd, isNotHeld, firesOnTime, takesItsSignal, hasItsItemsOutputs, isAskedFor},
+	protocol.EventTaskSkipped:     {isAskedFor},
 	protocol.EventTaskFailed:      {isOpenOrOutOfRounds, isTheAttemptsOwnEnd, followsFromTheFlow},
-	protocol.EventTaskTimedOut:    {isOpen, isNotEarly},
+	protocol.EventTaskTimedOut:    {isNotPaused, isOpen, isNotEarly},
 	protocol.EventTaskCancelled:   {isOpen, isNotStoppedByAReset},
 	protocol.EventTaskCompensated: {isCompensatedOnce, waitedForItsWorker, isCompensatedInOrder},
 	protocol.EventHandlerStarted:  {followsFromTheFlow},
@@ -36,7 +37,7 @@ var rules = map[protocol.EventType][]rule{
 	protocol.EventRaceWon:         {isWonByAFinishedLane},
 	protocol.EventRunReset:        {isAllowed},
 	protocol.EventRunFailing:      {followsFromTheFlow},
-	protocol.EventRunCompleted:    {leavesNothingOpen, isResumed},
+	protocol.EventRunCompleted:    {isNotPaused, leavesNothingOpen, isResumed},
 	protocol.EventRunFailed:       {leavesNothingOpen, leavesNoEffect},
 	protocol.EventRunCancelled:    {leavesNothingOpen, leavesNoEffect},
 }
@@ -120,6 +121,7 @@ func (r *record) catchUp() {
 	if r.succeeds(err) {
 		r.view = view
 		r.checkView()
+		r.checkSearch()
 		r.checkEndingsAreTold()
 	}
 }
@@ -191,6 +193,7 @@ func (a *audit) conclude() {
 			r.checkEffects(c)
 		}
 	}
+	a.checkNothingIsLeft()
 	queues, err := a.database.Queues(context.Background())
 	a.require(err == nil && len(queues) == 0, "all runs have ended, but the queues %v have tickets (%v)", queues, err)
 }

@@ -72,6 +72,7 @@ func (l *link) land(ctx context.Context, batch *store.Batch) error {
 		}
 	}
 	err := l.Store.Commit(ctx, batch)
+	w.audit.noteErasures(batch)
 	if w.succeeds(err) && len(batch.Records) > 0 {
 		w.audit.readPolicies()
 	}
@@ -114,6 +115,10 @@ func (l *link) Pages(ctx context.Context, run protocol.RunID, from uint32, limit
 
 func (l *link) Entries(ctx context.Context, ids []int64) ([]store.Entry, error) {
 	return unreliably[[]store.Entry](l)(l.Store.Entries(ctx, ids))
+}
+
+func (l *link) Mentions(ctx context.Context, runs []protocol.RunID) ([]string, error) {
+	return unreliably[[]string](l)(l.Store.Mentions(ctx, runs))
 }
 
 func (l *link) Queues(ctx context.Context) ([]string, error) {

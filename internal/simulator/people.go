@@ -41,10 +41,15 @@ var deeds = []struct {
 	{0.2, func(w *world, r *record) *command { return skip(r, w.offered(r, "skip")) }},
 	{0.02, func(w *world, r *record) *command { return skip(r, w.anyTask(r, "")) }},
 	{0.05, func(w *world, r *record) *command { return w.watch(r) }},
+	{0.04, func(_ *world, r *record) *command { return pause(r) }},
+	{0.4, func(_ *world, r *record) *command { return carryOn(r) }},
+	{0.04, func(w *world, r *record) *command { return skip(r, w.troubled(r)) }},
+	{0.04, func(w *world, r *record) *command { return w.override(r, w.troubled(r)) }},
 }
 
 func (w *world) startPeople() {
 	w.every(time.Second, w.start)
+	w.every(pick(w.Rand, 0, 0, 2*time.Second), w.erase)
 	w.every(time.Second/time.Duration(2*w.liveRuns), w.visit)
 }
 
@@ -65,6 +70,9 @@ func (w *world) visit() {
 	}
 	if r.view.Status == protocol.Stuck && w.isHealed() {
 		w.ask(r, pick(w.Rand, retry(r), skip(r, w.offered(r, "skip"))))
+	}
+	if w.isHealed() {
+		w.ask(r, carryOn(r))
 	}
 	for i, deed := range deeds {
 		if !w.isHealed() && w.chance(w.eagerness[i]) {
@@ -130,6 +138,7 @@ func (w *world) start() {
 	req := protocol.StartRequest{
 		Flow: w.audit.started, Key: pick(w.Rand, "", fmt.Sprint("key", w.unique()), fmt.Sprint("key", w.unique()), "key"),
 		Input: w.output(), Priority: w.IntN(3) - 1, Wait: pick(w.Rand, 0, 0, time.Second), Notify: pick(w.Rand, "", completionQueue),
+		Labels: pick(w.Rand, nil, protocol.Labels{"tier": "gold"}),
 	}
 	c := &command{what: "start " + req.Key, wait: req.Wait, call: func(actor string) (*engine.RunCall, error) { return engine.StartCall(req, actor) }}
 	w.deliver(c, engine.KeyShard(req.Flow, req.Key), func(call *engine.RunCall) { w.audit.startAnswered(&req, call) })

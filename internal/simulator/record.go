@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/segno-flow/segno/flow"
 	"github.com/segno-flow/segno/protocol"
 )
 
@@ -25,7 +26,8 @@ type record struct {
 	movedAt int                  // by the latest event that is not a notice's
 	untold  []protocol.RunStatus // endings that its completion queue has yet to acknowledge
 
-	cutAt    int  // by the latest task that a meanwhile gave up
+	cutAt    int // by the latest task that a meanwhile gave up
+	erased   bool
 	stopped  bool // by its parent's finish, which compensates nothing
 	relapsed bool // a step has failed after a resume or retry, and may have lost an output that it had
 
@@ -44,6 +46,7 @@ type task struct {
 	failures int
 	passedAt int // done or kept
 	resetAt  int
+	order    *protocol.Event // the retry by which an operator has settled it in advance
 	work     *work
 	attempt  *attempt // nil until the execution is claimed
 	results  []result
@@ -71,8 +74,8 @@ type work struct {
 	beganAt   int
 	settledAt int
 
-	done, compensated, waived bool
-	obsolete                  bool // the item that it was for has left the list
+	done, skipped, compensated, waived bool
+	obsolete                           bool // the item that it was for has left the list
 }
 
 // attempt is one claim.
@@ -145,7 +148,7 @@ func (t *task) outputBefore(seq int) string {
 func (t *task) output() string { return t.outputBefore(math.MaxInt) }
 
 func (w *work) mayHaveEffect() bool {
-	return w.done || slices.ContainsFunc(w.attempts, func(a *attempt) bool { return !a.final })
+	return w.done && !w.skipped || slices.ContainsFunc(w.attempts, func(a *attempt) bool { return !a.final })
 }
 
 func (w *work) isRefused() bool { return len(w.attempts) > 0 && w.attempts[len(w.attempts)-1].final }
@@ -193,7 +196,11 @@ func (r *record) apply(e *protocol.Event) {
 }
 
 func (r *record) applyTo(t *task, e *protocol.Event) {
-	if output := t.followSignals(e); output != nil {
+	if e.Forced && e.Type != protocol.EventRunReset {
+		r.overrule(t, e)
+		return
+	}
+	if output := t.followSignals(e); output != nil || e.Type == protocol.EventTaskDone && t.Kind != flow.KindCustomer {
 		t.results = append(t.results, result{e.Seq, string(output)})
 	}
 	switch e.Type {

@@ -32,7 +32,7 @@ func (a *audit) commandAnswered(r *record, c *command, call *engine.RunCall) {
 	case err == nil:
 		r.require(c.evidence == nil || c.evidence(r), "%s by %s is acknowledged, but is not in the history", c.what, c.actor)
 		r.require(view == nil || view.Status != protocol.Completed || r.latest[protocol.EventRunCompleted] > 0, "an answer shows an end that is not stored")
-	case errors.Is(err, protocol.Conflict), errors.Is(err, engine.ErrNotOwner):
+	case errors.Is(err, protocol.Conflict), errors.Is(err, engine.ErrNotOwner), r.erased && errors.Is(err, protocol.NotFound):
 		c.refused++
 	default:
 		r.require(errors.Is(err, protocol.Unavailable), "%s is refused: %v", c.what, err)
@@ -99,7 +99,7 @@ func (a *attempt) checkVerdict(taken bool) {
 	r.report.Tally["a stale result"]++
 	r.require(a.recorded || !a.isCurrent(), "the result of the latest attempt of %s is called stale", name)
 	movedOn := max(r.latest[protocol.EventRunReset], r.latest[protocol.EventRunResumed], r.latest[protocol.EventRunRetried], r.latest[protocol.EventTaskSkipped])
-	r.require(!a.recorded || a.task.attempt != a || movedOn > a.claimed.Seq, "a result of %s was taken, and is called stale when it is sent again", name)
+	r.require(r.erased || !a.recorded || a.task.attempt != a || movedOn > a.claimed.Seq, "a result of %s was taken, and is called stale when it is sent again", name)
 }
 
 func (a *attempt) checkRenewal(by *node, sent time.Time) {

@@ -33,7 +33,7 @@ func hasRetriesLeft(r *record, t *task, _ *protocol.Event) {
 // isTheAttemptsOwnEnd keeps the result of an older attempt, or of an older execution, from being taken.
 func isTheAttemptsOwnEnd(r *record, t *task, e *protocol.Event) {
 	if !endsAttempt(e) {
-		r.require(!t.isQueued() || e.Type == protocol.EventTaskFailed, "%s for %s names no attempt", e.Type, t.Name)
+		r.require(!t.isQueued() || e.Forced || e.Type == protocol.EventTaskFailed, "%s for %s names no attempt", e.Type, t.Name)
 		return
 	}
 	a := t.attempt
@@ -61,7 +61,7 @@ func tells(e *protocol.Event, result *protocol.Result) bool {
 }
 
 func isNotEarly(r *record, t *task, e *protocol.Event) {
-	r.require(t.Timeout > 0 && e.Time.Sub(t.opened.Time) >= t.Timeout, "%s times out after %v", t.Name, e.Time.Sub(t.opened.Time))
+	r.require(t.Timeout > 0 && e.Time.Sub(t.opened.Time)-r.pausedSince(t.opened) >= t.Timeout, "%s times out after %v", t.Name, e.Time.Sub(t.opened.Time)-r.pausedSince(t.opened))
 }
 
 // followsFromTheFlow holds the checks to their word: each output has the fields that generated flows read, so no

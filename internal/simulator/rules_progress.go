@@ -18,7 +18,7 @@ const slack = 500 * time.Millisecond // for a node to catch up
 func (n *node) hasMinded(r *record, since time.Time) bool {
 	shard := r.id.Shard()
 	return n.core != nil && n.link.shards[shard] && n.link.epochs[shard] == n.epochs[shard] &&
-		n.upset.Before(since) && n.frozenUntil.Before(since)
+		n.upset.Before(since) && n.frozenUntil.Before(since) && r.hasRunSince(since)
 }
 
 func (r *record) checkDeadlines() {
@@ -28,6 +28,9 @@ func (r *record) checkDeadlines() {
 	for _, t := range r.ordered {
 		if t.isOpen() && !t.isList() && (t.Timeout > 0 || t.Kind == flow.KindTimer) {
 			overdue := r.now.Sub(t.due())
+			if t.Timeout > 0 {
+				overdue -= r.pausedSince(t.opened)
+			}
 			r.require(overdue < slack, "%s is open %v past its time", t.name, overdue)
 		}
 	}

@@ -7,6 +7,7 @@ func (r *record) checkView() {
 	endedAt := max(r.latest[protocol.EventRunCompleted], r.latest[protocol.EventRunFailed], r.latest[protocol.EventRunCancelled])
 	ended := endedAt == r.movedAt
 	r.require(r.view.Status.Ended() == ended, "it shows as %s after the event %s", r.view.Status, r.previous())
+	r.require((r.view.Status == protocol.Paused) == r.isPaused(), "it shows as %s, against its history of pauses", r.view.Status)
 	r.checkLanes()
 	for _, t := range r.ordered {
 		shown, isShown := r.view.Tasks[t.name]
@@ -21,7 +22,7 @@ func (r *record) checkView() {
 			r.require(shown.WaitsFor != "" && shown.WaitsFor != "the steps before it", "%s is %s, and doesn't say what it waits for", t.Name, shown.Status)
 		}
 		if r.view.Status == protocol.Completed && r.view.Outcome == "" && shown.Status != protocol.TaskDone {
-			r.require(!t.hasEffectToUndo(), "it completes with %s %s, but not compensated", t.Name, shown.Status)
+			r.require(!t.hasEffectToUndo() || t.work.skipped && shown.Status == protocol.TaskSkipped, "it completes with %s %s, but not compensated", t.Name, shown.Status)
 		}
 	}
 }

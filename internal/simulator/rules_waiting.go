@@ -22,7 +22,8 @@ func (t *task) due() time.Time {
 }
 
 func firesOnTime(r *record, t *task, e *protocol.Event) {
-	if t.Kind == flow.KindTimer && !t.isList() {
+	if t.Kind == flow.KindTimer && !t.isList() && !e.Forced {
+		isNotPaused(r, t, e)
 		r.report.Tally["a timer"]++
 		r.require(!e.Time.Before(t.due()), "%s fires %v early", t.name, t.due().Sub(e.Time))
 	}
@@ -55,7 +56,7 @@ func isEarly(r *record, t *task, _ *protocol.Event) {
 
 func takesItsSignal(r *record, t *task, e *protocol.Event) {
 	switch {
-	case t.Kind != flow.KindSignal || t.isList():
+	case t.Kind != flow.KindSignal || t.isList() || e.Forced:
 	case e.Actor == "":
 		r.report.Tally["an early signal"]++
 		r.require(len(t.early) > 0, "%s is done with no signal", t.name)

@@ -17,6 +17,7 @@ var (
 
 // expected must each occur in a batch, or the simulation has stopped reaching what it is there to try.
 var expected = []string{
+	"runPaused", "runContinued", "a forced taskDone", "a forced taskSkipped", "a forced runRetried", "an erasure",
 	"a crash", "a crash before the answers", "a frozen node", "a move of shards", "a fenced commit", "a failed commit",
 	"a commit that landed but failed", "a commit that is still on its way", "a failed read", "a lost request", "a lost answer",
 	"a repeated request", "a lost result", "a late result", "a repeated result", "a stale result", "an unusable output",

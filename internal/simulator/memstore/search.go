@@ -84,3 +84,9 @@ func (s *Store) Mentions(_ context.Context, runs []protocol.RunID) (refs []strin
 	}
 	return refs, nil
 }
+
+// Log returns every entry, in any order.
+func (s *Store) Log() [][]byte {
+	defer s.locked()()
+	return slices.Collect(maps.Values(s.entries))
+}
