@@ -48,7 +48,7 @@ func (d *Desk) customerView(ctx context.Context, run *protocol.Run, room *int) (
 		}
 	}
 	addActions(view, run, plan)
-	return view, d.addChildren(ctx, view.Journey, append(running, ended...), room)
+	return view, d.addChildren(ctx, view, append(running, ended...), room)
 }
 
 func pageOf(plan *flow.Plan) flow.Page {
@@ -137,7 +137,8 @@ func resetAction(view *protocol.Run, plan *flow.Plan, whole protocol.Action) pro
 	return action
 }
 
-func (d *Desk) addChildren(ctx context.Context, journey *protocol.Journey, children []protocol.RunID, room *int) error {
+func (d *Desk) addChildren(ctx context.Context, view *protocol.Run, children []protocol.RunID, room *int) error {
+	journey := view.Journey
 	for _, id := range children {
 		if *room--; *room < 0 {
 			break
@@ -151,6 +152,9 @@ func (d *Desk) addChildren(ctx context.Context, journey *protocol.Journey, child
 		}
 		if err != nil {
 			return err
+		}
+		if resume := Offer(child, "resume", ""); resume != nil && Offer(view, "resume", "") == nil { // which the parent passes on
+			view.Actions = append(view.Actions, *resume)
 		}
 		for _, text := range child.Journey.Progress {
 			journey.Progress = withText(journey.Progress, text)

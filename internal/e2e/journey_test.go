@@ -179,7 +179,7 @@ func TestALinkReachesChildRuns(t *testing.T) { onEachStore(t, followChildren) }
 
 func followChildren(t *testing.T) {
 	s := startSystem(t)
-	s.deploy("flow guest\ncustomer meal(input = `input`, form = {dish: [FISH, PASTA]})\nworker remind\nparallel(meal, remind)")
+	s.deploy("flow guest\ncustomer meal(input = `input`, form = {dish: [FISH, PASTA]})\nworker remind(onResume = rerun)\nparallel(meal, remind)")
 	s.deploy("flow party\ncustomer invite\nsubflow guest(each = `[\"first\", \"second\"]`, input = `item`)\ninvite.next(guest)")
 	r := s.start("party")
 	customer := bearer{s.api, r.link(`{}`).Token}
@@ -199,4 +199,13 @@ func followChildren(t *testing.T) {
 	claim := s.claim("remind")
 	reminder := s.open(claim.Run).link(fmt.Sprintf(`{"taskToken": %q}`, claim.Token))
 	accepted[protocol.Run](t, bearer{s.api, reminder.Token}.get(r.path("")))
+	s.report(claim, `{}`)
+	s.report(s.claim("remind"), `{}`)
+	if page := customer.get("/my/" + customer.token); !strings.Contains(string(page.body), "Welcome back") {
+		t.Errorf("what is stale in a child isn't offered to be resumed: %s", page.body)
+	}
+	customer.post("/my/"+customer.token+"/continue", "")
+	if again := s.claim("remind"); again.Run != second.ID || again.Reason != protocol.ReasonResume {
+		t.Errorf("continuing has led to %+v", again)
+	}
 }

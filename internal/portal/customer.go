@@ -115,7 +115,7 @@ type step struct {
 func (j *journey) Step() int { return min(j.Done+1, j.Steps) }
 
 func (v *visit) arrive() (*pages.Page, error) {
-	if v.isHere() || !slices.ContainsFunc(v.family, func(run *protocol.Run) bool { return desk.Offer(run, "resume", "") != nil }) {
+	if v.isHere() || desk.Offer(v.family[0], "resume", "") == nil {
 		return v.show(nil)
 	}
 	j := v.journey()
@@ -241,13 +241,8 @@ func (v *visit) sheetAt(a aim) (*sheet, error) {
 func (v *visit) moved() *pages.Page { return pages.Redirect(v.here() + "&moved") }
 
 func (v *visit) resume() (*pages.Page, error) {
-	for _, run := range v.family {
-		if desk.Offer(run, "resume", "") == nil {
-			continue
-		}
-		if _, err := v.Desk.Resume(v.Context(), run.ID); err != nil && !errors.Is(err, protocol.Conflict) {
-			return nil, err
-		}
+	if _, err := v.Desk.Resume(v.Context(), v.family[0].ID); err != nil && !errors.Is(err, protocol.Conflict) {
+		return nil, err
 	}
 	return pages.Redirect(v.here()), nil
 }
