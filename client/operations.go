@@ -28,6 +28,11 @@ func (c *Client) Override(ctx context.Context, req protocol.CompleteRequest) (*p
 	return c.post(ctx, request{path: taskPath(req.Run, req.Task) + "/override"}, &req)
 }
 
+// Upgrade moves a run to another version of its flow.
+func (c *Client) Upgrade(ctx context.Context, req protocol.UpgradeRequest) (*protocol.Run, error) {
+	return c.post(ctx, request{path: runPath(req.Run) + "/upgrade", repeatable: true}, &req)
+}
+
 // CountRuns says how many runs a bulk change would try.
 func (c *Client) CountRuns(ctx context.Context, req protocol.BulkRequest) (*protocol.BulkCount, error) {
 	return postFor[protocol.BulkCount](ctx, c, request{path: "/v1/bulk/count", wait: longJob, repeatable: true}, &req)

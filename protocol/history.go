@@ -11,6 +11,7 @@ const (
 	EventRunResumed      EventType = "runResumed"
 	EventRunReset        EventType = "runReset"
 	EventRunRetried      EventType = "runRetried"
+	EventRunUpgraded     EventType = "runUpgraded"
 	EventTaskAssigned    EventType = "taskAssigned" // to a member of staff, by a claim or a reassignment
 	EventTaskReleased    EventType = "taskReleased"
 	EventFileUploaded    EventType = "fileUploaded"

@@ -14,6 +14,9 @@ type Operations interface {
 	Continue(ctx context.Context, id RunID) (*Run, error)
 	// Override gives an output to a system task that hangs, or at which the run has failed or is stuck.
 	Override(ctx context.Context, req CompleteRequest) (*Run, error)
+	// Upgrade moves a run to another version of its flow, whole, or is refused with the reason as a [Conflict].
+	// Moving it to its own version changes nothing.
+	Upgrade(ctx context.Context, req UpgradeRequest) (*Run, error)
 
 	// CountRuns says how many runs a bulk change would try, and changes nothing.
 	CountRuns(ctx context.Context, req BulkRequest) (*BulkCount, error)

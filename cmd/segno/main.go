@@ -51,6 +51,7 @@ type commands struct {
 	Cancel   cancelCommand   `cmd:"" group:"Flows and runs:" help:"Undo a run and end it."`
 	Retry    retryCommand    `cmd:"" group:"Flows and runs:" help:"Take up a failed or stuck run again."`
 	Skip     skipCommand     `cmd:"" group:"Flows and runs:" help:"Go on without a system task that hangs or has failed."`
+	Upgrade  upgradeCommand  `cmd:"" group:"Flows and runs:" help:"Move live runs to a newer version of their flow."`
 	Pause    pauseCommand    `cmd:"" group:"Flows and runs:" help:"Hold a run where it is."`
 	Continue continueCommand `cmd:"" group:"Flows and runs:" help:"End a run's pause."`
 	Erase    eraseCommand    `cmd:"" group:"Flows and runs:" help:"Delete a run that has ended, with its history and its child runs."`

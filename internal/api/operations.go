@@ -16,6 +16,7 @@ func (a *api) operationRoutes() []route {
 		onRun(post("/v1/runs/{id}/pause", "pauseRun", "Hold a run where it is"), a.operate(protocol.Operations.Pause)),
 		onRun(post("/v1/runs/{id}/continue", "continueRun", "End a run's pause"), a.operate(protocol.Operations.Continue)),
 		onRun(post("/v1/runs/{id}/tasks/{task}/override", "overrideTask", "Give an output to a system task that hangs or has failed"), a.override),
+		onRun(post("/v1/runs/{id}/upgrade", "upgradeRun", "Move a run to another version of its flow"), a.upgrade),
 		withBody(post("/v1/bulk/count", "countRuns", "Count the runs that a bulk change would try"), a.countRuns),
 		withBody(post("/v1/bulk/change", "changeRuns", "Cancel, retry, pause or continue the runs that were counted"), a.changeRuns),
 		servedBy(route{
@@ -32,6 +33,11 @@ func (a *api) operate(do func(protocol.Operations, context.Context, protocol.Run
 func (a *api) override(r *request, id protocol.RunID, req protocol.CompleteRequest) (*protocol.Run, error) {
 	req.Run, req.Task = id, r.http.PathValue("task")
 	return a.Operations.Override(r.ctx, req)
+}
+
+func (a *api) upgrade(r *request, id protocol.RunID, req protocol.UpgradeRequest) (*protocol.Run, error) {
+	req.Run = id
+	return a.Operations.Upgrade(r.ctx, req)
 }
 
 func (a *api) countRuns(r *request, req protocol.BulkRequest) (*protocol.BulkCount, error) {

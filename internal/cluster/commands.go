@@ -27,6 +27,7 @@ type Command struct {
 	Signal   protocol.SignalRequest
 	Assign   protocol.AssignRequest
 	Upload   protocol.Upload
+	Upgrade  protocol.UpgradeRequest
 }
 
 // Verb says what a [Command] does.
@@ -47,6 +48,7 @@ const (
 	doOverride
 	doAssign
 	doAttach
+	doUpgrade
 )
 
 func (c *Command) perform(ctx context.Context, e *engine.Engine) (*protocol.Run, error) {
@@ -73,6 +75,8 @@ func (c *Command) perform(ctx context.Context, e *engine.Engine) (*protocol.Run,
 		return e.Pause(ctx, c.Run)
 	case doContinue:
 		return e.Continue(ctx, c.Run)
+	case doUpgrade:
+		return e.Upgrade(ctx, c.Upgrade)
 	case doOverride:
 		return e.Override(ctx, c.Complete)
 	case doAssign:

@@ -23,6 +23,11 @@ func (n *Node) Override(ctx context.Context, req protocol.CompleteRequest) (*pro
 	return n.command(ctx, Command{Do: doOverride, Run: req.Run, Complete: req})
 }
 
+// Upgrade implements [protocol.Operations].
+func (n *Node) Upgrade(ctx context.Context, req protocol.UpgradeRequest) (*protocol.Run, error) {
+	return n.command(ctx, Command{Do: doUpgrade, Run: req.Run, Upgrade: req})
+}
+
 // ChangeRuns implements [protocol.Operations].
 func (n *Node) ChangeRuns(ctx context.Context, req protocol.BulkRequest) (*protocol.BulkResult, error) {
 	return n.ChangeRunsThrough(ctx, n, req)

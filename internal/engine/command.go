@@ -15,6 +15,7 @@ type RunCall struct {
 	start   *protocol.StartRequest
 	trace   protocol.Trace
 	command func(*machine.Turn) error
+	replace func(*Core, *liveRun) error // in place of a command, for what one turn can't do
 	waits   bool
 	view    *protocol.Run
 	started protocol.RunSummary // as it was when the wait began
@@ -91,6 +92,8 @@ func (r *RunCall) apply(c *Core) {
 	if r.err == nil && r.command != nil {
 		r.err = r.command(c.begin(run, r.actor))
 		c.end(run)
+	} else if r.err == nil && r.replace != nil {
+		r.err = r.replace(c, run)
 	}
 	if r.err != nil {
 		c.answer(r)
@@ -160,9 +163,9 @@ func (c *Core) end(run *liveRun) {
 		case machine.Dequeue:
 			c.dequeue(ticketOf(run, effect))
 		case machine.Revoke:
-			c.revoke(slot{run.ID, effect.Node})
+			c.revoke(claimID{run.ID, effect.Claim})
 		case machine.Release:
-			c.release(slot{run.ID, effect.Node})
+			c.release(claimID{run.ID, effect.Claim})
 		}
 	}
 	c.turn.Run, c.turn.Effects, c.turn.Settled = nil, c.turn.Effects[:0], c.turn.Settled[:0]

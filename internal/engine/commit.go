@@ -100,9 +100,10 @@ func (c *Core) addRun(run *liveRun) {
 type listing struct {
 	status      protocol.RunStatus
 	ended, wake int64
+	version     int
 }
 
-func listingOf(row *store.Run) listing { return listing{row.Status, row.Ended, row.Wake} }
+func listingOf(row *store.Run) listing { return listing{row.Status, row.Ended, row.Wake, row.Version} }
 
 // buffers is memory that is used again from step to step.
 type buffers struct {

@@ -70,8 +70,9 @@ func (c *Core) repeat(w *WorkCall) bool {
 }
 
 func (w *WorkCall) add(run *liveRun, a attempt) {
-	task := run.Assignment(a.node)
-	w.core.traceClaim(&task, run.Run, a.node)
+	node := a.nodeIn(run)
+	task := run.Assignment(node)
+	w.core.traceClaim(&task, run.Run, node)
 	w.tasks, w.attempts = append(w.tasks, task), append(w.attempts, a)
 	w.bytes += len(task.Input) + len(task.Previous)
 }
@@ -111,6 +112,9 @@ func (c *Core) claimHead(w *WorkCall, q *queue) {
 	place := q.head.Pop()
 	run, err := c.run(place.Run)
 	if err != nil {
+		return
+	}
+	if run.HasMoved(flow.NodeID(place.Node), q.name) {
 		return
 	}
 	claimed, ok := c.begin(run, w.worker).Claim(flow.NodeID(place.Node), machine.Time(place.Due), w.request)

@@ -20,6 +20,18 @@ type attempt struct {
 	claim machine.Seq
 }
 
+// claimID names an attempt without its node, whose number an upgrade may change while a worker has the token.
+type claimID struct {
+	run   protocol.RunID
+	claim machine.Seq
+}
+
+func (a attempt) id() claimID { return claimID{a.run, a.claim} }
+
+func (a attempt) nodeIn(run *liveRun) flow.NodeID {
+	return run.NodeOf(machine.Attempt{Node: a.node, Claim: a.claim})
+}
+
 // lease says until when a worker holds an attempt. The claim is stored, but its end lives in memory only.
 type lease struct {
 	attempt
@@ -34,7 +46,7 @@ type lease struct {
 
 // leases keeps leases in the order of their ends, which is that of their renewals since all are equally long.
 type leases struct {
-	bySlot    map[slot]*lease
+	byClaim   map[claimID]*lease
 	byRequest map[uint64]*claims
 	held      map[string]int // by queue
 	byEnd     line[lease, *lease]
@@ -49,10 +61,10 @@ type claims struct {
 func (ls *leases) first() *lease { return ls.byEnd.first }
 
 func (ls *leases) add(l *lease) {
-	if ls.bySlot == nil {
-		ls.bySlot, ls.byRequest, ls.held = map[slot]*lease{}, map[uint64]*claims{}, map[string]int{}
+	if ls.byClaim == nil {
+		ls.byClaim, ls.byRequest, ls.held = map[claimID]*lease{}, map[uint64]*claims{}, map[string]int{}
 	}
-	ls.bySlot[l.slot] = l
+	ls.byClaim[l.id()] = l
 	ls.held[l.queue]++
 	ls.byEnd.push(l)
 	if l.request == 0 {
@@ -68,7 +80,7 @@ func (ls *leases) add(l *lease) {
 }
 
 func (ls *leases) remove(l *lease) {
-	delete(ls.bySlot, l.slot)
+	delete(ls.byClaim, l.id())
 	if ls.held[l.queue]--; ls.held[l.queue] == 0 {
 		delete(ls.held, l.queue)
 	}
@@ -80,12 +92,7 @@ func (ls *leases) remove(l *lease) {
 	}
 }
 
-func (ls *leases) find(a attempt) *lease {
-	if l := ls.bySlot[a.slot]; l != nil && l.claim == a.claim {
-		return l
-	}
-	return nil
-}
+func (ls *leases) find(a attempt) *lease { return ls.byClaim[a.id()] }
 
 func (ls *leases) renew(a attempt, worker string, until machine.Time) bool {
 	l := ls.find(a)
@@ -114,16 +121,16 @@ func (ls *leases) ofRequest(request uint64) []attempt {
 
 func (c *Core) leaseEnd() machine.Time { return c.now.Add(c.config.Lease) }
 
-func (c *Core) release(s slot) {
-	if l := c.leases.bySlot[s]; l != nil {
+func (c *Core) release(id claimID) {
+	if l := c.leases.byClaim[id]; l != nil {
 		c.meter(l.queue, 0, 1)
 		c.leases.remove(l)
 		c.stir(l.queue)
 	}
 }
 
-func (c *Core) revoke(s slot) {
-	if l := c.leases.bySlot[s]; l != nil {
+func (c *Core) revoke(id claimID) {
+	if l := c.leases.byClaim[id]; l != nil {
 		l.revoked = true
 		c.noteLoss(l)
 	}
@@ -140,12 +147,12 @@ func (c *Core) lapseLeases() {
 		if c.err != nil || c.leases.find(l.attempt) == nil {
 			continue
 		}
-		c.release(l.slot)
+		c.release(l.id())
 		if !l.revoked {
 			c.noteLoss(l)
 		}
 		if run, err := c.run(l.run); err == nil {
-			c.begin(run, "").Lapse(l.node)
+			c.begin(run, "").Lapse(l.nodeIn(run))
 			c.end(run)
 		}
 	}

@@ -83,10 +83,7 @@ func (r *Reader) history(ctx context.Context, id protocol.RunID, after machine.S
 	if err != nil || row == nil {
 		return nil, cmp.Or(err, noRun(id))
 	}
-	plan, err := r.plan(ctx, row.Flow, row.Version)
-	if err != nil {
-		return nil, err
-	}
+	view := r.viewer(ctx, row)
 	tail, err := decodeIndex(id, row.Tail)
 	if err != nil {
 		return nil, err
@@ -112,7 +109,11 @@ func (r *Reader) history(ctx context.Context, id protocol.RunID, after machine.S
 				page.Next = int(e.Seq - 1)
 				return page, nil
 			}
-			page.Events = append(page.Events, e.View(plan))
+			shown, err := view(&e)
+			if err != nil {
+				return nil, err
+			}
+			page.Events = append(page.Events, shown)
 			size += len(e.Payload)
 		}
 	}

@@ -45,15 +45,15 @@ func (t *Turn) setStage(id flow.NodeID, to stage, due Time) {
 	s := t.edit(id)
 	switch s.stage {
 	case queued:
-		t.Effects = append(t.Effects, Effect{Dequeue, id, s.due})
+		t.Effects = append(t.Effects, Effect{Kind: Dequeue, Node: id, Due: s.due})
 	case leased:
-		t.Effects = append(t.Effects, Effect{Kind: Release, Node: id})
+		t.Effects = append(t.Effects, Effect{Kind: Release, Node: id, Claim: s.claim})
 		t.leased--
 	}
 	s.stage, s.due, s.request = to, due, 0
 	switch to {
 	case queued:
-		t.Effects = append(t.Effects, Effect{Enqueue, id, due})
+		t.Effects = append(t.Effects, Effect{Kind: Enqueue, Node: id, Due: due})
 	case leased:
 		t.leased++
 	case backingOff, sleeping:
@@ -141,7 +141,7 @@ type Result struct {
 
 // Report takes an attempt's result. It returns false if the result is stale.
 func (t *Turn) Report(a Attempt, result Result) bool {
-	if !t.has(a.Node) || a.Claim == 0 {
+	if a.Node = t.NodeOf(a); !t.has(a.Node) || a.Claim == 0 {
 		return false
 	}
 	s := t.node(a.Node)

@@ -61,6 +61,7 @@ const (
 	taskAssigned
 	taskReleased
 	fileUploaded
+	runUpgraded
 )
 
 type payloadRole uint8
@@ -80,6 +81,7 @@ var eventTypes = [...]struct {
 	runResumed:      {name: protocol.EventRunResumed},
 	runReset:        {name: protocol.EventRunReset},
 	runRetried:      {name: protocol.EventRunRetried},
+	runUpgraded:     {name: protocol.EventRunUpgraded},
 	runFailing:      {protocol.EventRunFailing, asError},
 	runCancelling:   {name: protocol.EventRunCancelling},
 	runStuck:        {name: protocol.EventRunStuck},

@@ -138,7 +138,7 @@ func (t *Turn) takeOverride(id flow.NodeID) {
 func (t *Turn) overrule(id flow.NodeID, e Event) {
 	s := t.edit(id)
 	if s.stage == leased {
-		t.Effects = append(t.Effects, Effect{Kind: Revoke, Node: id})
+		t.Effects = append(t.Effects, Effect{Kind: Revoke, Node: id, Claim: s.claim})
 	}
 	if e.Type == taskSkipped {
 		s.flags |= bypassed

@@ -92,6 +92,7 @@ type header struct {
 	input, output, error Payload
 	notices              uint32 // endings that the completion queue has yet to acknowledge
 	paused               Time   // since when
+	eras                 []era
 }
 
 // ending is what a run comes to once all is undone.

@@ -165,7 +165,7 @@ func (r *Run) StaffTask(id flow.NodeID) (protocol.StaffTask, bool) {
 
 // IsHeld reports whether an attempt is the one that an open task waits for.
 func (r *Run) IsHeld(a Attempt) bool {
-	if !r.has(a.Node) {
+	if a.Node = r.NodeOf(a); !r.has(a.Node) {
 		return false
 	}
 	s := r.node(a.Node)

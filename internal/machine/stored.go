@@ -40,8 +40,11 @@ type firstPart struct {
 	current uint32 // a bit for each node that has not changed since
 }
 
-// AppendPart appends the stored form of one part.
+// AppendPart appends the stored form of one part, which is empty if an upgrade has left the run without it.
 func (r *Run) AppendPart(data []byte, part int) []byte {
+	if !r.has(flow.NodeID(part * partSize)) {
+		return data
+	}
 	c := codec{data: data}
 	nodes := r.part(part)
 	for i := range nodes {
@@ -82,7 +85,7 @@ func Decode(id Identity, journal Journal, head []byte, parts map[int][]byte, pla
 	r.standIn(plain)
 	ok := !c.damaged && r.ending <= isCancelled && r.has(r.cause) && !r.cause.IsItem() && r.decodePart(0, c.data)
 	for part, data := range parts {
-		ok = ok && r.decodePart(part, data)
+		ok = ok && (len(data) == 0 && len(r.eras) > 0 || r.decodePart(part, data))
 	}
 	if !ok || !r.has(r.undoing) {
 		return nil, fmt.Errorf("the stored state of run %s is damaged", id.ID)
@@ -197,6 +200,12 @@ func (h *header) headerFields(c *codec) {
 	}
 	text(&r, &h.Labels)
 	number(&r, &h.paused)
+	if r.next(len(h.eras) > 0) {
+		for i := range counted(c, &h.eras) {
+			bare(c, &h.eras[i].version)
+			bare(c, &h.eras[i].last)
+		}
+	}
 	r.end()
 }
 

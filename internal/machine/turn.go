@@ -21,9 +21,10 @@ type Turn struct {
 
 // Effect tells the engine that an attempt has entered or left a queue or a lease.
 type Effect struct {
-	Kind EffectKind
-	Node flow.NodeID
-	Due  Time // Enqueue and Dequeue: when it was queued
+	Kind  EffectKind
+	Node  flow.NodeID
+	Claim Seq  // Revoke and Release
+	Due   Time // Enqueue and Dequeue: when it was queued
 }
 
 // Settlement is an execution that has ended.

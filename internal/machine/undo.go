@@ -85,7 +85,7 @@ func (t *Turn) withdraw(id flow.NodeID, status status, undo bool) {
 	awaited := false
 	switch t.node(id).stage {
 	case leased:
-		t.Effects = append(t.Effects, Effect{Kind: Revoke, Node: id})
+		t.Effects = append(t.Effects, Effect{Kind: Revoke, Node: id, Claim: t.node(id).claim})
 		awaited = undo && t.spec(id).Compensator != 0
 	case away:
 		awaited = t.callOffChild(id, undo)

@@ -40,6 +40,7 @@ var routes = []struct{ pattern, admits, sends string }{
 	{"POST /v1/runs/{id}/pause", operators, ""},
 	{"POST /v1/runs/{id}/continue", operators, ""},
 	{"POST /v1/runs/{id}/tasks/{task}/override", operators, ""},
+	{"POST /v1/runs/{id}/upgrade", operators, ""},
 	{"DELETE /v1/runs/{id}", admin, ""},
 	{"POST /v1/bulk/count", operators, `{"do": "cancel"}`},
 	{"POST /v1/bulk/change", operators, `{"do": "cancel", "after": "1.1"}`},

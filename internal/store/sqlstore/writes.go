@@ -73,7 +73,7 @@ func Writes() []Write {
 	return slices.Concat([]Write{
 		runs(Insert, 10, func(b *store.Batch) []store.Run { return b.Created }),
 		runs(Update, 2, func(b *store.Batch) []store.Run { return b.Advanced }),
-		runs(Update, 5, func(b *store.Batch) []store.Run { return b.Moved }),
+		runs(Update, 6, func(b *store.Batch) []store.Run { return b.Moved }),
 		parts.write(Upsert, "segno_parts",
 			[]Column{
 				parts.int("run", func(p *store.Part) int64 { return int64(p.Run) }),
@@ -114,8 +114,8 @@ func runs(op Op, n int, t table[store.Run]) Write {
 		t.int("status", func(r *store.Run) int64 { return statusNumber(r.Status) }),
 		t.int("ended", func(r *store.Run) int64 { return r.Ended }),
 		t.int("wake", func(r *store.Run) int64 { return r.Wake }),
-		t.text("flow", func(r *store.Run) string { return r.Flow }),
 		t.int("version", func(r *store.Run) int64 { return int64(r.Version) }),
+		t.text("flow", func(r *store.Run) string { return r.Flow }),
 		t.text("key", func(r *store.Run) string { return r.Key }),
 		t.int("started", func(r *store.Run) int64 { return r.Started }),
 		t.int("parent", func(r *store.Run) int64 { return int64(r.Parent) }),

@@ -1,0 +1,265 @@
+package machine
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/segno-flow/segno/flow"
+	"github.com/segno-flow/segno/formula"
+)
+
+// retracing walks the new version's chain with what the run has done, and does nothing new. The run can move if that
+// leaves each task that has begun where it was.
+type retracing struct {
+	*Upgrade
+	was    []flow.NodeID // for each node, its counterpart in the old version, or 0
+	behind []bool        // it comes before a task that has begun
+}
+
+func (u *Upgrade) retrace() string {
+	r := retracing{Upgrade: u, was: counterparts(u.old.Plan, u.Plan), behind: make([]bool, len(u.Plan.Nodes))}
+	for id := range u.Plan.End {
+		switch old := r.was[id]; {
+		case old == 0:
+		case u.task(id) == nil:
+			u.nodes[id] = u.old.nodes[old] // when it was decided, or how often it has reset
+			u.nodes[id].phase, u.nodes[id].scanned = waiting, 0
+			if old == u.old.cause {
+				u.cause = id
+			}
+		case u.old.hasBegun(old) && u.old.nodes[old].phase != waiting && u.old.nodes[old].phase != skipped:
+			r.markBehind(id)
+		}
+	}
+	if u.old.aborted() && !u.aborted() {
+		return "it lacks the abort at which the run has failed"
+	}
+	for moved := true; moved; { // again, since dependsOn may point forward
+		moved = false
+		for id := range u.Plan.End {
+			if u.nodes[id].phase == waiting && u.reached(id) {
+				r.place(id)
+				moved = moved || u.nodes[id].phase != waiting
+			}
+		}
+	}
+	for id := range u.Plan.End {
+		if old := r.was[id]; old != 0 && u.task(id) != nil && u.old.hasBegun(old) && u.nodes[id].phase != u.old.nodes[old].phase {
+			return r.explain(id)
+		}
+	}
+	return ""
+}
+
+// landmark names a node that holds a choice, by the task before it in the text that both versions have.
+type landmark struct {
+	after string
+	kind  flow.StepKind
+	count int // of its kind since that task
+}
+
+func landmarks(plan, other *flow.Plan) map[landmark]flow.NodeID {
+	marks, after := map[landmark]flow.NodeID{}, ""
+	for id := range plan.End {
+		switch n := &plan.Nodes[id]; n.Op {
+		case flow.OpTask:
+			if _, shared := other.TaskNode(n.Task.Name); shared {
+				after = n.Task.Name
+				marks[landmark{after: after}] = id
+			}
+		case flow.OpDecision, flow.OpCatch, flow.OpResetTo, flow.OpAbort:
+			mark := landmark{after: after, kind: n.Step.Kind}
+			for marks[mark] != 0 {
+				mark.count++
+			}
+			marks[mark] = id
+		}
+	}
+	return marks
+}
+
+func counterparts(old, now *flow.Plan) []flow.NodeID {
+	was, before := make([]flow.NodeID, len(now.Nodes)), landmarks(old, now)
+	for mark, id := range landmarks(now, old) {
+		was[id] = before[mark]
+	}
+	return was
+}
+
+func (r *retracing) markBehind(task flow.NodeID) {
+	for todo := []flow.NodeID{task}; len(todo) > 0; todo = todo[1:] {
+		n := &r.Plan.Nodes[todo[0]]
+		for _, id := range slices.Concat(n.After, n.DependsOn) {
+			if !r.behind[id] {
+				r.behind[id], todo = true, append(todo, id)
+			}
+		}
+	}
+}
+
+// oldPhase is waiting for a node that is new.
+func (r *retracing) oldPhase(id flow.NodeID) phase {
+	if r.was[id] == 0 {
+		return waiting
+	}
+	return r.old.nodes[r.was[id]].phase
+}
+
+func (r *retracing) setPhases(from, to flow.NodeID, phase phase) {
+	for id := from; id <= to; id++ {
+		r.nodes[id].phase = phase
+	}
+}
+
+// place is try for what has happened already.
+func (r *retracing) place(id flow.NodeID) {
+	n, s := &r.Plan.Nodes[id], &r.nodes[id]
+	switch n.Op {
+	case flow.OpTask:
+		r.placeTask(id)
+	case flow.OpDecision:
+		r.placeDecision(id)
+	case flow.OpGuard:
+		r.placeGuard(id)
+	case flow.OpGate, flow.OpCatch, flow.OpWin, flow.OpOver:
+		r.placeWaiting(id)
+	case flow.OpFinish, flow.OpAbort, flow.OpResetTo:
+	default:
+		s.phase = passed
+	}
+}
+
+func (r *retracing) placeTask(id flow.NodeID) {
+	switch s, phase := &r.nodes[id], r.oldPhase(id); {
+	case phase == active || phase == passed:
+		s.phase = phase
+	case r.behind[id] && s.status == pending && slices.Contains(r.skip, r.name(id)) && r.needer(id) == "":
+		s.phase, s.status, s.flags = passed, done, bypassed
+		r.bypassed = append(r.bypassed, id)
+	}
+}
+
+// needer names what can't do without a task's output.
+func (r *retracing) needer(task flow.NodeID) string {
+	needs := func(expr *formula.Expr) bool {
+		return expr != nil && slices.ContainsFunc(expr.Reads(), func(read formula.Read) bool { return read.Name == r.name(task) && !read.Optional })
+	}
+	for _, id := range r.Plan.Nodes[task].Readers {
+		if n := &r.Plan.Nodes[id]; needs(n.Expr) || needs(n.Each) || needs(n.Until) {
+			return r.describe(id)
+		}
+	}
+	if needs(r.Plan.Output) {
+		return "configureOutput"
+	}
+	return ""
+}
+
+func (r *retracing) placeDecision(id flow.NodeID) {
+	if r.oldPhase(id) != passed {
+		return
+	}
+	n, old := &r.Plan.Nodes[id], &r.old.Plan.Nodes[r.was[id]]
+	taken := slices.IndexFunc(old.Branches, r.old.hasPassed)
+	if taken < 0 { // the run failed or was paused at that very moment
+		taken = slices.IndexFunc(old.Branches, func(branch flow.NodeID) bool { return r.old.nodes[branch].phase != skipped })
+	}
+	chosen := slices.IndexFunc(n.Step.Branches, func(b flow.Branch) bool {
+		return taken >= 0 && b.Else == old.Step.Branches[taken].Else && b.Label == old.Step.Branches[taken].Label
+	})
+	if chosen < 0 {
+		return
+	}
+	r.nodes[id].phase = passed
+	for i, branch := range n.Branches {
+		if i != chosen {
+			r.setPhases(branch, r.Plan.Nodes[branch].Last, skipped)
+		}
+	}
+}
+
+func (r *retracing) placeGuard(guard flow.NodeID) {
+	n := &r.Plan.Nodes[guard]
+	if r.nodes[guard].phase = passed; r.oldPhase(n.Catch) != passed {
+		return
+	}
+	for id := guard + 1; id < n.Catch; id++ {
+		if r.nodes[id].phase = dropped; r.oldPhase(id) == skipped {
+			r.nodes[id].phase = skipped
+		}
+	}
+	if r.nodes[n.Catch].phase = passed; r.nodes[n.Catch].is(late) {
+		r.nodes[n.Last].phase = passed
+	}
+}
+
+// placeWaiting places a node that waits for tasks to settle. In a failed run, those may have been compensated since.
+func (r *retracing) placeWaiting(id flow.NodeID) {
+	n, lost := &r.Plan.Nodes[id], false
+	for _, dep := range n.DependsOn {
+		if s := &r.nodes[dep]; !r.hasSettled(dep) && (s.phase != passed || s.status != compensated) {
+			return
+		} else if s.phase == dropped && !slices.Contains(n.Tolerates, dep) {
+			lost = true
+		}
+	}
+	r.nodes[id].phase = passed
+	switch {
+	case n.Op == flow.OpCatch:
+		r.setPhases(id, n.Last, skipped)
+	case n.Op != flow.OpGate:
+		for _, lane := range r.rivals(id) {
+			r.setPhases(lane, r.Plan.Nodes[lane].Last, skipped)
+		}
+	case lost && !r.wasEntered(id):
+		r.setPhases(id+1, n.Last-1, skipped)
+		r.nodes[n.Last].phase = passed
+	}
+}
+
+func (r *retracing) wasEntered(gate flow.NodeID) bool {
+	for id := gate + 1; id < r.Plan.Nodes[gate].Last; id++ {
+		if phase := r.oldPhase(id); phase != waiting && phase != skipped {
+			return true
+		}
+	}
+	return false
+}
+
+func (r *retracing) describe(id flow.NodeID) string {
+	if r.task(id) != nil {
+		return r.name(id)
+	}
+	return "a " + string(r.Plan.Nodes[id].Step.Kind)
+}
+
+// explain says why the chain doesn't come to a task as it did.
+func (r *retracing) explain(task flow.NodeID) string {
+	state := fmt.Sprintf("%s is %s", r.name(task), r.old.shownStatus(r.was[task]))
+	switch was := r.oldPhase(task); {
+	case was == dropped:
+		return state + " in a step that failed, which is not guarded in the same way there"
+	case was == skipped || was == waiting || r.nodes[task].phase != waiting:
+		return state + ", but there the run would have taken another way"
+	}
+	clear(r.behind)
+	r.markBehind(task)
+	for id := range r.Plan.End {
+		n, s := &r.Plan.Nodes[id], &r.nodes[id]
+		stops := s.phase == waiting && r.reached(id) || n.Op == flow.OpTask && s.status == open && s.phase == active
+		switch {
+		case !r.behind[id] || !stops:
+		case n.Op == flow.OpGate:
+			return state + ", but there it depends on a task that is not done"
+		case n.Op == flow.OpDecision:
+			return state + ", but there it comes after a decision that is new, or that lacks the branch which the run took"
+		case n.Op != flow.OpTask || s.status != pending:
+			return fmt.Sprintf("%s, but there it comes after %s", state, r.describe(id))
+		case r.needer(id) != "":
+			return fmt.Sprintf("%s, but there it comes after %s, which the run has not done, and whose output %s needs", state, r.name(id), r.needer(id))
+		default:
+			return fmt.Sprintf("%s, but there it comes after %s, which the run has not done; to go on without it, skip %[2]s", state, r.name(id))
+		}
+	}
+	return state + ", but there the chain doesn't come to it"
+}

@@ -1,0 +1,25 @@
+package render
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/segno-flow/segno/protocol"
+)
+
+// Upgrade lists the runs that moved, or would, and why the others don't.
+func Upgrade(result *protocol.UpgradeResult, dryRun bool) string {
+	verb := "moved"
+	if dryRun {
+		verb = "can move"
+	}
+	var text strings.Builder
+	for _, id := range result.Moved {
+		fmt.Fprintf(&text, "run %s %s to version %d\n", id, verb, result.Version)
+	}
+	for _, refusal := range result.Refused {
+		text.WriteString(Line(refusal.Reason) + "\n")
+	}
+	fmt.Fprintf(&text, "%d of %s %s.\n", len(result.Moved), Count(len(result.Moved)+len(result.Refused), "run"), verb)
+	return text.String()
+}
