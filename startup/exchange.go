@@ -56,9 +56,6 @@ func (s *session) exchange(ctx context.Context, report protocol.MemberReport) (*
 
 // signOff tries once: a coordinator that misses it notices the silence.
 func (s *session) signOff(state protocol.MemberState, cause string) {
-	if !s.known && state == protocol.MemberFailed {
-		return
-	}
 	ctx, cancel := context.WithTimeout(context.Background(), signOffTimeout)
 	defer cancel()
 	s.report.State, s.report.Error = state, cause

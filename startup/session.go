@@ -28,18 +28,18 @@ type session struct {
 func (s *session) run(ctx context.Context) error {
 	living, end := context.WithCancelCause(ctx)
 	defer end(nil)
-	err := s.follow(living, end)
+	ownFault, err := s.follow(living, end)
 	switch cause := context.Cause(living); {
 	case ctx.Err() != nil:
 		s.signOff(protocol.MemberStopped, "")
 		return nil
 	case cause != nil:
-		err = cause
+		ownFault, err = false, cause
 	}
 	end(err)
 	if order, aborted := errors.AsType[abortError](err); aborted {
 		s.tellFailures(order.Failures)
-	} else if !errors.Is(err, ErrUnreachable) {
+	} else if ownFault { // a stranger to the coordinator must not fail a start-up that it has no part in
 		s.signOff(protocol.MemberFailed, err.Error())
 	}
 	return err
@@ -53,11 +53,11 @@ func (e abortError) Error() string { return e.Reason }
 func (abortError) Unwrap() error { return ErrAborted }
 
 // follow carries out orders until something ends the session.
-func (s *session) follow(ctx context.Context, end context.CancelCauseFunc) error {
+func (s *session) follow(ctx context.Context, end context.CancelCauseFunc) (ownFault bool, err error) {
 	for {
 		order, err := s.exchange(ctx, s.report)
 		if err != nil {
-			return err
+			return false, err
 		}
 		if s.known = true; order.Do == protocol.DoWait {
 			continue
@@ -66,7 +66,7 @@ func (s *session) follow(ctx context.Context, end context.CancelCauseFunc) error
 		state, err := s.carryOut(ctx, order)
 		stop()
 		if err != nil {
-			return err
+			return true, err
 		}
 		s.report.State, s.report.Seen = state, order.Digest
 	}

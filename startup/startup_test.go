@@ -134,6 +134,36 @@ func TestMembersMayStartBeforeTheirStackIsDefinedAndEndWithIt(t *testing.T) {
 	}
 }
 
+// forgetful stands for a coordinator whose stack is made anew between two reports.
+type forgetful struct {
+	protocol.Coordinator
+	forget func()
+}
+
+func (f forgetful) ReportMember(ctx context.Context, report protocol.MemberReport) (*protocol.MemberOrder, error) {
+	if report.State == protocol.MemberSubscribed {
+		f.forget()
+	}
+	return f.Coordinator.ReportMember(ctx, report)
+}
+
+func TestAMemberOfAnEarlierStackDoesNotFailTheNewOne(t *testing.T) {
+	f := newFixture(t, server.Config{})
+	spec := protocol.StackSpec{Members: map[string]protocol.MemberSpec{"io": {}}}
+	f.define(spec)
+	err := startup.Run(t.Context(), startup.Member{Stack: "s", Name: "io", Coordinator: forgetful{f.Coordinator(), func() {
+		if err := f.Coordinator().DeleteStack(t.Context(), "s"); err != nil {
+			t.Fatal(err)
+		}
+		f.define(spec)
+	}}})
+	if !errors.Is(err, protocol.Conflict) {
+		t.Errorf("it ends with %v", err)
+	}
+	f.join("io", startup.Member{})
+	f.wantRunning()
+}
+
 func service(t *testing.T, name string) *httptest.Server {
 	s := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintf(w, "%q", name) }))
 	t.Cleanup(s.Close)

@@ -163,7 +163,7 @@ func (r *Reader) checkServices(ctx context.Context, model *flow.Flow) error {
 		switch {
 		case task.Call != nil && !callable[task.Call.Service]:
 			p.Message = fmt.Sprintf("%s calls the service %s, which this server does not have", task.Name, task.Call.Service)
-			p.Hint = fmt.Sprintf("start the server with --service %s=URL", task.Call.Service)
+			p.Hint = fmt.Sprintf("start the server with --service %s=URL, or define a stack that provides it", task.Call.Service)
 		case task.Publish != "" && !r.broker:
 			p.Message, p.Hint = task.Name+" publishes a message, and this server has no broker", "start the server with --nats URL"
 		default:

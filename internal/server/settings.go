@@ -69,15 +69,15 @@ func ReadSettings(path string) (Settings, error) {
 	}
 	folder := filepath.Dir(path)
 	settings := Settings{
-		DB: file.DB.from(folder), Listen: string(file.Listen), Lease: file.Lease, Services: map[string]dispatch.Service{},
+		DB: file.DB.From(folder), Listen: string(file.Listen), Lease: file.Lease, Services: map[string]dispatch.Service{},
 		Retain: protocol.Duration(file.Retain), RetainFiles: protocol.Duration(file.RetainFiles),
-		Data: file.Data.from(folder), PeerListen: string(file.PeerListen), PeerAddress: string(file.PeerAddress),
-		TLSCert: file.TLS.Cert.from(folder), TLSKey: file.TLS.Key.from(folder), BehindProxy: file.BehindProxy, OIDC: file.OIDC.from(folder),
+		Data: file.Data.From(folder), PeerListen: string(file.PeerListen), PeerAddress: string(file.PeerAddress),
+		TLSCert: file.TLS.Cert.From(folder), TLSKey: file.TLS.Key.From(folder), BehindProxy: file.BehindProxy, OIDC: file.OIDC.from(folder),
 		NATS: file.NATS.from(folder), PublicURL: string(file.PublicURL), Log: file.Log, OTLP: file.OTLP.settings(),
-		Autoscale: file.Autoscale.from(folder),
+		Autoscale: file.Autoscale.From(folder),
 	}
 	for _, flows := range file.Flows {
-		settings.Flows = append(settings.Flows, flows.from(folder))
+		settings.Flows = append(settings.Flows, flows.From(folder))
 	}
 	for name, service := range file.Services {
 		headers := map[string]string{}
@@ -89,14 +89,7 @@ func ReadSettings(path string) (Settings, error) {
 	return settings, nil
 }
 
-type expanded yamlfile.Expanded
-
-// UnmarshalYAML implements [yaml.Unmarshaler].
-func (e *expanded) UnmarshalYAML(node *yaml.Node) error {
-	return (*yamlfile.Expanded)(e).UnmarshalYAML(node)
-}
-
-func (e expanded) from(folder string) string { return yamlfile.Expanded(e).From(folder) }
+type expanded = yamlfile.Expanded
 
 // span is a duration that may be in days.
 type span protocol.Duration

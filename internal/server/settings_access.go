@@ -34,7 +34,7 @@ func (f oidcFile) from(folder string) *login.OIDC {
 	}
 	settings := &login.OIDC{
 		Issuer: string(f.Issuer), ClientID: string(f.ClientID), ClientSecret: string(f.ClientSecret), Scopes: f.Scopes,
-		NameClaim: f.NameClaim, GroupsClaim: f.GroupsClaim, CAFile: f.CA.from(folder), Groups: accounts.Groups{},
+		NameClaim: f.NameClaim, GroupsClaim: f.GroupsClaim, CAFile: f.CA.From(folder), Groups: accounts.Groups{},
 	}
 	for name, group := range f.Groups {
 		settings.Groups[name] = protocol.Grant{Role: protocol.Role(strings.ToLower(group.Role)), StaffRoles: group.StaffRoles}

@@ -23,6 +23,6 @@ type natsFile struct {
 func (f natsFile) from(folder string) NATS {
 	return NATS{
 		URL: string(f.URL), User: string(f.User), Password: string(f.Password), Token: string(f.Token), Replicas: f.Replicas,
-		Credentials: f.Credentials.from(folder), CA: f.CA.from(folder), Cert: f.Cert.from(folder), Key: f.Key.from(folder),
+		Credentials: f.Credentials.From(folder), CA: f.CA.From(folder), Cert: f.Cert.From(folder), Key: f.Key.From(folder),
 	}
 }
