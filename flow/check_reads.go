@@ -109,13 +109,14 @@ func (p *Plan) readsList(r reading) bool {
 
 func (c *checker) complain(p *Plan, r reading, hint, format string, args ...any) {
 	reader := "this decision"
-	if n := &p.Nodes[r.reader]; r.option == "label" {
+	switch n := &p.Nodes[r.reader]; {
+	case r.option == "label":
 		reader = "this label"
-	} else if n.Op == OpTask {
+	case n.Op == OpTask:
 		reader = n.Task.Name
-	} else if n.Op == OpResetTo {
+	case n.Op == OpResetTo:
 		reader = "this note"
-	} else if r.reader == p.End {
+	case r.reader == p.End:
 		reader = "the flow's output"
 	}
 	c.add(c.within(r.in, r.Offset), hint, reader+" reads "+format, args...)

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/segno-flow/segno/worker"
@@ -16,11 +17,11 @@ func (b *bench) work(ctx context.Context) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	w := worker.New(b.Client, worker.Options{Concurrency: 256, Log: slog.New(slog.DiscardHandler)})
 	worker.Handle(w, "count", func(_ context.Context, task worker.Task[int]) (int, error) { return task.Input + 1, nil })
-	stopped := make(chan error)
-	go func() { stopped <- w.Run(ctx) }()
+	var running sync.WaitGroup
+	running.Go(func() { _ = w.Run(ctx) }) // if it fails, no run completes
 	return func() {
 		cancel()
-		<-stopped // had it failed, no run would have completed
+		running.Wait()
 	}
 }
 

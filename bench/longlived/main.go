@@ -109,7 +109,7 @@ func (b *bench) deploy(ctx context.Context, source string) error {
 func (b *bench) complete(ctx context.Context, flow, input, output string) error {
 	run, err := b.Start(ctx, protocol.StartRequest{Flow: flow, Input: protocol.JSON(input), Wait: protocol.MaxWait})
 	if err == nil && (run.Status != protocol.Completed || string(run.Output) != output) {
-		return fmt.Errorf("run %s is %s with %.80s and the error %v, and should have %.80s", run.ID, run.Status, run.Output, run.Error, output)
+		return fmt.Errorf("run %s is %s with %.80s, and should have completed with %.80s", run.ID, run.Status, run.Output, output)
 	}
 	return err
 }

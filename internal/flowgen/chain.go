@@ -22,7 +22,8 @@ func (p *proposal) chain(count, depth int, mayEnd bool) {
 		p.step(dot, size, depth)
 		for count -= size; depth < maxDepth && p.chance(22); {
 			inner := min(count, p.IntN(3))
-			if p.chance(35) {
+			if p.chance(40) {
+				inner = min(count, max(inner, 1))
 				p.meanwhile(inner, depth)
 			} else {
 				p.guard(first, inner, depth)

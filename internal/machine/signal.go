@@ -51,7 +51,9 @@ func (t *Turn) Signal(req protocol.SignalRequest) error {
 		return err
 	}
 	if req.ID != "" {
-		t.editMore(owner).seen = append(box.seen[max(0, len(box.seen)+1-protocol.MaxSignalIDs):], mark)
+		x := t.editMore(owner)
+		x.seen = append(x.seen, mark)
+		x.seen = x.seen[max(0, len(x.seen)-protocol.MaxSignalIDs):]
 	}
 	event := Event{Type: taskDone, Node: id, Actor: t.Actor, Detail: req.ID, Payload: req.Output}
 	if s.status == open {
@@ -60,7 +62,8 @@ func (t *Turn) Signal(req protocol.SignalRequest) error {
 		return nil
 	}
 	event.Type = signalKept
-	t.editMore(owner).early = append(box.early, earlySignal{id.Index(), t.record(event)})
+	x := t.editMore(owner)
+	x.early = append(x.early, earlySignal{id.Index(), t.record(event)})
 	return nil
 }
 

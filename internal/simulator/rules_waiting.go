@@ -97,6 +97,7 @@ func (r *record) checkLanes() {
 		r.require(len(t.early) == 0, "%s is open, and has signals kept", t.name)
 		for _, name := range t.mains {
 			main := r.tasks[name]
+			r.report.Tally["a task beside another"]++
 			r.require(r.view.Tasks[name].Status != protocol.TaskDone || main.nonResettable || main.Until != nil || main.Compensate != nil || main.Kind == flow.KindSubflow,
 				"%s is open beside %s, which is done", t.name, name)
 		}

@@ -24,7 +24,8 @@ var expected = []string{
 	"runCompleted", "runFailed", "runCancelled", "runResumed", "runReset", "runRetried", "runStuck", "handlerStarted",
 	"taskTimedOut", "taskSkipped", "taskKept", "lateResult", "taskCompensated",
 	"taskSent", "a lost reply", "a late reply", "a repeated reply", "a reply that overtook its sending", "an ending behind another",
-	"a timer", "an early signal", "an item", "a round", "a resetTo", "raceWon", "childStarted", "a completed child that was undone",
+	"a timer", "an early signal", "an item", "a round", "a resetTo", "raceWon", "a task beside another",
+	"childStarted", "a completed child that was undone",
 	"a pause", "a drain", "a claim under a limit", "a claim under a rate", "a grant", "a deal that was given up",
 }
 
