@@ -81,7 +81,7 @@ func (c *comparison) run(trace *simulation.Trace, policy string, target float64)
 
 func (c *comparison) compare(name string, trace *simulation.Trace, goal target) {
 	hpa, segno := c.run(trace, "hpa", 0), c.run(trace, "segno", 0)
-	keda, tasksAWorker := c.tuneKEDA(trace, segno.WorkerHours)
+	keda, tasksAWorker := c.tuneKEDA(trace, goal.hours*hpa.WorkerHours)
 	verdict, allowed := "met", goal.late*hpa.LatePercent
 	if segno.LatePercent > allowed && segno.LatePercent <= negligible && goal == anyOther {
 		verdict, allowed = "too few to tell", negligible
@@ -94,7 +94,7 @@ func (c *comparison) compare(name string, trace *simulation.Trace, goal target) 
 		float64(segno.Late)/float64(max(hpa.Late, 1)), segno.WorkerHours/hpa.WorkerHours, goal.late, goal.hours, verdict)
 }
 
-// tuneKEDA searches, with hindsight, for the highest target at which KEDA spends no less than Segno did.
+// tuneKEDA searches, with hindsight, for the highest target at which KEDA spends all the hours that Segno may.
 func (c *comparison) tuneKEDA(trace *simulation.Trace, hours float64) (result *simulation.Result, tasksAWorker float64) {
 	low, high := 0.4, 6.0
 	for range 8 {

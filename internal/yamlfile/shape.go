@@ -85,8 +85,9 @@ func fieldsOf(t reflect.Type) map[string]reflect.Type {
 	}
 	fields := map[string]reflect.Type{}
 	for field := range t.Fields() {
-		key, _, _ := strings.Cut(field.Tag.Get("yaml"), ",")
-		fields[key] = field.Type
+		if key, _, _ := strings.Cut(field.Tag.Get("yaml"), ","); field.IsExported() {
+			fields[key] = field.Type
+		}
 	}
 	return fields
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
+	"pgregory.net/rapid"
 
 	"github.com/segno-flow/segno/internal/autoscale/policy"
 )
@@ -94,6 +95,29 @@ func TestAnEmptyPoolStaysEmptyUntilThereIsWork(t *testing.T) {
 	d.until(d.now.Add(time.Hour), nothing)
 	d.last = d.Decide(&policy.Observation{At: d.now.Add(tick), Span: tick, Arrived: 5, Backlog: 5})
 	d.expect(t, "for five tasks in one lump", 3, 8)
+}
+
+func TestAnyObservationsGiveASizeInBoundsAndAMemoryThatCanBeStored(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		s := settings()
+		s.Min, s.Wait = rapid.IntRange(0, 2).Draw(t, "min"), rapid.SampledFrom([]time.Duration{0, time.Millisecond, time.Minute, 24 * time.Hour}).Draw(t, "wait")
+		count, length := rapid.SampledFrom([]int{0, 0, 1, 50, 1e7}), rapid.SampledFrom([]time.Duration{0, time.Millisecond, tick, time.Hour, 1000 * time.Hour})
+		p, now := policy.New(s), monday
+		for range 40 {
+			now = now.Add(length.Draw(t, "pause") - time.Second) // clocks go back too
+			d := p.Decide(&policy.Observation{
+				At: now, Missing: count.Draw(t, "missing") == 1, Span: length.Draw(t, "span"), Worked: length.Draw(t, "worked"),
+				Arrived: count.Draw(t, "arrived"), Finished: count.Draw(t, "finished"), Backlog: count.Draw(t, "backlog"), Running: count.Draw(t, "running"),
+				Ready: min(count.Draw(t, "ready"), s.Max), Boots: []time.Duration{length.Draw(t, "boot")},
+			})
+			if d.Workers < s.Min || d.Workers > s.Max || !(d.Forecast >= 0) {
+				t.Fatalf("the decision is %+v", d)
+			}
+		}
+		if _, err := json.Marshal(p.Memory); err != nil {
+			t.Fatal(err)
+		}
+	})
 }
 
 func TestMissingMeasurementsNeverScaleDown(t *testing.T) {

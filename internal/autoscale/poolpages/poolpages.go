@@ -44,7 +44,7 @@ func Routes(pools protocol.Autoscaler) []pages.Route {
 		return &pages.Page{Title: "Pool " + history.Name, View: poolView, Data: newPoolPage(history, shown), Refresh: max(refresh, shown.length/2000)}, nil
 	}
 	return []pages.Route{
-		{Pattern: "GET " + path, Access: auth.Readers, Serve: list, Menu: "Pools", Order: 35},
+		{Pattern: "GET " + path, Access: auth.Readers, Serve: list, Menu: "Pools", Order: 32},
 		{Pattern: "GET " + path + "/{name}", Access: auth.Readers, Serve: one},
 	}
 }
