@@ -42,6 +42,7 @@ func (c Chart) draw(leastWidth, mostTicks int) *drawing {
 	for i, s := range c.Series {
 		d.series(i, s)
 	}
+	d.levelLabels()
 	d.axis(mostTicks)
 	d.readings()
 	for _, m := range c.Marks {
@@ -105,9 +106,15 @@ func (d *drawing) grid() {
 	for i := range count + 1 {
 		y := d.top + d.plot - d.plot*i/count
 		d.printf(`<line class="grid" x2="100%%" y1="%d.5" y2="%[1]d.5" stroke="%s"/>`, y, gridColour)
-		if i > 0 {
-			d.printf(`<text y="%d" fill="%s">%s</text>`, y-4, muted, escape(d.format(step*float64(i))))
-		}
+	}
+}
+
+// levelLabels lie above the lines, with a rim that keeps them readable.
+func (d *drawing) levelLabels() {
+	step, count := d.levels()
+	for i := 1; i <= count; i++ {
+		d.printf(`<text class="level" y="%d" fill="%s" stroke="#ffffff" stroke-width="4" stroke-linejoin="round" paint-order="stroke">%s</text>`,
+			d.top+d.plot-d.plot*i/count-4, muted, escape(d.format(step*float64(i))))
 	}
 }
 

@@ -40,7 +40,7 @@ var actions = map[string]action{
 			return c.Service.Cancel(ctx, o.Run)
 		}},
 	"skip": {label: "Skip TASK", style: "danger", rule: auth.Operators,
-		asks: "The run goes on without TASK. What that was to do stays undone, unless you have seen to it yourself.",
+		asks: "The run goes on without TASK. Its work is left out, unless you have seen to it yourself.",
 		do: func(ctx context.Context, c console, o order) (*protocol.Run, error) {
 			return c.Service.Skip(ctx, o.Run, o.Task)
 		}},
@@ -70,7 +70,7 @@ var actions = map[string]action{
 			return c.Operations.Override(ctx, o)
 		}},
 	"erase": {label: "Erase", style: "danger", rule: auth.Admin,
-		asks: "The run is deleted for good, with its history, its child runs and the files that only they refer to.",
+		asks: "The run is deleted for good, with its history and its child runs.",
 		do: func(ctx context.Context, c console, o order) (*protocol.Run, error) {
 			_, err := c.Operations.Erase(ctx, o.Run)
 			return nil, err

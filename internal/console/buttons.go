@@ -26,7 +26,7 @@ func runButtons(viewer *auth.Identity, run *protocol.Run) (offered []button) {
 		more = []string{"pause"}
 	}
 	for _, task := range run.Tasks {
-		if task.Kind == string(flow.KindCustomer) && task.Role == "" && !run.Status.Ended() && viewer.Is(auth.Operators) {
+		if isOpen(task) && task.Kind == string(flow.KindCustomer) && task.Role == "" && viewer.Is(auth.Operators) {
 			offered = []button{{Label: "Customer's link", URL: runURL(run.ID) + "/link", Posts: true}}
 		}
 	}

@@ -54,7 +54,9 @@ func busiestIn(samples []queuehistory.Sample) []string {
 	load := map[string]int{}
 	for _, sample := range samples {
 		for name, f := range sample.Queues {
-			load[name] += f.Backlog + f.Running
+			if f.Backlog+f.Running > 0 {
+				load[name] += f.Backlog + f.Running
+			}
 		}
 	}
 	names := slices.SortedFunc(maps.Keys(load), func(a, b string) int { return cmp.Or(load[b]-load[a], cmp.Compare(a, b)) })

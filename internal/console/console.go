@@ -75,7 +75,7 @@ var templates embed.FS
 
 func view(name string) *pages.View {
 	return pages.Parse(templates, template.FuncMap{
-		"runURL": runURL, "flowURL": flowURL, "queueURL": queueURL, "runsURL": runsURL, "scheduleURL": scheduleURL, "lasted": lasted,
+		"runURL": runURL, "flowURL": flowURL, "queueURL": queueURL, "runsURL": runsURL, "scheduleURL": scheduleURL, "labelURL": labelURL, "lasted": lasted,
 	}, "templates/shared.html", "templates/"+name+".html")
 }
 

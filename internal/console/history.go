@@ -42,7 +42,7 @@ func (c console) fillHistory(r *pages.Request, p *runPage) error {
 		if history.Next == 0 && !p.Status.Ended() {
 			now = time.Now()
 		}
-		p.Timeline = newTimeline(history.Events, now)
+		p.Timeline = newTimeline(history.Events, p.Tasks, now)
 		return nil
 	}
 	for _, e := range slices.Backward(history.Events) {

@@ -74,6 +74,12 @@ func (p *runPage) url(pairs ...string) string {
 // TaskURL returns the address of the page with a task's details.
 func (p *runPage) TaskURL(task string) string { return p.url("task", task) + "#task" }
 
+// Has reports whether a name in the history is that of one of the run's present tasks, or of an item of one.
+func (p *runPage) Has(name string) bool {
+	task, _ := protocol.SplitTask(name)
+	return p.Tasks[task].Kind != ""
+}
+
 func (p *runPage) row(name string) taskRow { return taskRow{p.Tasks[name], name, p.TaskURL(name)} }
 
 // place reads a parameter that the console has put in a link itself, so nonsense may count as 0.

@@ -3,9 +3,7 @@ package console
 import (
 	"context"
 	"errors"
-	"regexp"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/segno-flow/segno/internal/cli"
@@ -48,18 +46,12 @@ func newFilter(r *pages.Request, flows []protocol.Deployment) *filter {
 	return f
 }
 
-// nextLabel finds where a label begins after another, whose value may have spaces and commas too.
-var nextLabel = regexp.MustCompile(`[,\s]+([\w.-]+=)`)
-
 func (f *filter) request() protocol.ListRequest {
-	pairs := strings.FieldsFunc(nextLabel.ReplaceAllString(f.text("labels"), "\n$1"), isLineEnd)
 	return protocol.ListRequest{
-		Labels: f.labels("labels", pairs),
+		Labels: f.labels("labels", searchedLabels(f.text("labels"))),
 		Flow:   f.text("flow"), Status: protocol.RunStatus(f.text("status")), Key: f.text("q"), Since: f.instant("since"), Until: f.instant("until"),
 	}
 }
-
-func isLineEnd(r rune) bool { return r == '\r' || r == '\n' }
 
 func (f *filter) instant(name string) time.Time {
 	var instant cli.Instant

@@ -60,7 +60,7 @@ func (c console) schedule(r *pages.Request) (*pages.Page, error) {
 		MayChange bool
 	}{
 		s, shown(show("Input", s.Input, 16*protocol.MaxScheduleInput, "")), started.Runs,
-		runsURL("labels", protocol.ScheduleLabel+"="+s.Name), r.Viewer().Is(auth.Operators),
+		labelURL(protocol.ScheduleLabel, s.Name), r.Viewer().Is(auth.Operators),
 	}}, nil
 }
 
@@ -141,7 +141,7 @@ func (c console) setSchedule(r *pages.Request) (*pages.Page, error) {
 		spec := protocol.ScheduleSpec{
 			Name: r.PathValue("name"), Flow: d.text("flow"), Cron: d.text("cron"), TimeZone: d.text("zone"),
 			Overlap: protocol.Overlap(d.text("overlap")), Missed: protocol.Missed(d.text("missed")), Input: d.payload("input"), TimeField: d.text("timeField"),
-			Labels:   d.labels("labels", strings.FieldsFunc(d.text("labels"), isLineEnd)),
+			Labels:   d.labels("labels", strings.FieldsFunc(d.text("labels"), func(r rune) bool { return r == '\r' || r == '\n' })),
 			Priority: d.number("priority"), Notify: d.text("notify"),
 		}
 		if spec.Name == "" {

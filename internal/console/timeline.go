@@ -92,7 +92,7 @@ type timeline struct {
 type bar struct{ Class, X, Width, Title string }
 
 // newTimeline lets what is open last until now, or until the last event if now is zero.
-func newTimeline(events []protocol.Event, now time.Time) *timeline {
+func newTimeline(events []protocol.Event, tasks map[string]protocol.Task, now time.Time) *timeline {
 	if len(events) == 0 {
 		return &timeline{}
 	}
@@ -105,7 +105,7 @@ func newTimeline(events []protocol.Event, now time.Time) *timeline {
 	}
 	for _, x := range t.Rows {
 		class := pages.Tone(x.Status)
-		if len(x.Attempts) > 0 {
+		if len(x.Attempts) > 0 || x.To.IsZero() && tasks[x.Task].Queue != "" {
 			class = "idle"
 		}
 		x.Took, x.Bars = pages.Duration(cmp.Or(x.To, now).Sub(x.From)), []bar{t.bar(class, x.From, cmp.Or(x.To, now), pages.Words(x.Status))}

@@ -88,8 +88,8 @@ func (c *Core) addRun(run *liveRun) {
 	}
 	run.listed = listingOf(&row)
 	parts := run.TakeChangedParts()
-	c.tallyRun(run, parts)
 	c.addPlains(run, parts)
+	c.tallyRun(run, parts)
 	for _, part := range parts {
 		data := c.buffers.keep(run.AppendPart(c.buffers.scratch, part))
 		c.batch.Parts = append(c.batch.Parts, store.Part{Run: run.ID, Number: part, Data: data})

@@ -31,10 +31,14 @@ func decodePlains(data []byte) (p plains) {
 
 // addPlains brings that part up to date, given the others that have changed.
 func (c *Core) addPlains(run *liveRun, changed []int) {
-	if len(changed) == 0 || changed[len(changed)-1] < plainsPart {
+	renumbered := len(run.plains) > 0 && run.position.version != run.Version // by an upgrade
+	if !renumbered && (len(changed) == 0 || changed[len(changed)-1] < plainsPart) {
 		return
 	}
-	now := slices.Clone(run.plains)
+	var now plains
+	if !renumbered {
+		now = slices.Clone(run.plains)
+	}
 	for _, part := range changed {
 		if part < plainsPart {
 			continue
@@ -51,7 +55,7 @@ func (c *Core) addPlains(run *liveRun, changed []int) {
 			now[i].To++
 		}
 	}
-	if now = slices.DeleteFunc(now, isEmpty); slices.Equal(now, run.plains) {
+	if now = slices.DeleteFunc(now, isEmpty); slices.Equal(now, run.plains) && !renumbered {
 		return
 	}
 	data := []byte{}

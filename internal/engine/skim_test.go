@@ -77,3 +77,20 @@ func TestAViewSkipsTheFinishedPartOfALongListAndShowsTheSame(t *testing.T) {
 	compare()
 	equal(r, "the status", r.view(id).Status, protocol.Cancelled)
 }
+
+func TestAnUpgradeMovesARunsCountsAndKeepsItsListRight(t *testing.T) {
+	const tasks = "worker ship(queue = \"q\", each = `input`)\ncustomer check\n"
+	r := newRig(t, engine.Config{}, tasks+"ship.next(check)")
+	id := r.start(protocol.StartRequest{Input: protocol.JSON("[" + strings.Repeat("7,", 249) + "7]")})
+	r.finish(r.work(poll("w", 200, "q")).Tasks...)
+	must(r.core.DeployAt(r.Context(), r.now, protocol.DeployRequest{Source: "flow f\nworker track(queue = \"q\", each = `input`)\n" + tasks + "ship.next(track).next(check)"}))
+	upgrade := must(r.core.UpgradeCall(r.Context(), protocol.UpgradeRequest{Run: id}, ""))
+	r.step(upgrade)
+	if diff := cmp.Diff(must(upgrade.Result()), r.view(id)); diff != "" {
+		t.Fatal("the writer's view and the reader's differ:", diff)
+	}
+	loads := must(r.core.FlowLoads(r.Context(), "f"))
+	equal(r, "the load", r.load(), "1 ship=1")
+	equal(r, "its version", loads[len(loads)-1].Version, 2)
+	equal(r, "its runs", loads[len(loads)-1].Runs, 1)
+}

@@ -5,7 +5,7 @@ const offline = document.getElementById("offline");
 
 const formats = {
   full: new Intl.DateTimeFormat(undefined, {dateStyle: "medium", timeStyle: "medium"}),
-  clock: new Intl.DateTimeFormat(undefined, {hour: "2-digit", minute: "2-digit", second: "2-digit", fractionalSecondDigits: 3, hourCycle: "h23"}),
+  exact: new Intl.DateTimeFormat(undefined, {month: "short", day: "numeric", hour: "2-digit", minute: "2-digit", second: "2-digit", fractionalSecondDigits: 3, hourCycle: "h23"}),
   second: new Intl.DateTimeFormat(undefined, {timeStyle: "medium", hourCycle: "h23"}),
   minute: new Intl.DateTimeFormat(undefined, {timeStyle: "short", hourCycle: "h23"}),
   day: new Intl.DateTimeFormat(undefined, {month: "short", day: "numeric"}),
@@ -15,7 +15,7 @@ const formats = {
 function ago(time) {
   const seconds = (Date.now() - time) / 1000;
   const [size, unit] = [[86400, "d"], [3600, "h"], [60, "min"]].find(([size]) => Math.abs(seconds) >= size) ?? [1, "s"];
-  const span = `${Math.floor(Math.abs(seconds) / size)} ${unit}`;
+  const span = `${Math.round(Math.abs(seconds) / size)} ${unit}`;
   return Math.abs(seconds) < 2 ? "just now" : seconds < 0 ? `in ${span}` : `${span} ago`;
 }
 
@@ -59,8 +59,8 @@ function counterpart(at, node) {
   return null;
 }
 
-// A form's id property is its control of that name, if it has one.
-const idOf = node => node.nodeType === Node.ELEMENT_NODE ? node.getAttribute("id") : null;
+// A form with no id is known by its action, so that a button never comes to do something else while it has the focus.
+const idOf = node => node.nodeType === Node.ELEMENT_NODE ? node.getAttribute("id") ?? node.getAttribute("action") : null;
 
 function dropped(node) {
   const next = node.nextSibling;
