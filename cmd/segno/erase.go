@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/segno-flow/segno/internal/cli"
 	"github.com/segno-flow/segno/internal/render"
 )
 
@@ -26,7 +25,7 @@ Example:
 func (c *eraseCommand) Run(ctx context.Context) error {
 	if !c.Yes {
 		fmt.Fprintf(os.Stderr, "This would erase run %s and its child runs for good.\n", c.ID)
-		if err := cli.Confirm(ctx, os.Stdin, os.Stderr); err != nil {
+		if err := confirm(ctx); err != nil {
 			return err
 		}
 	}

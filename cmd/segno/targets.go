@@ -46,7 +46,7 @@ func (t *targets) do(ctx context.Context, action protocol.BulkAction, one func(c
 	}
 	fmt.Fprint(os.Stderr, plan)
 	if count.Runs > 0 && !t.Yes {
-		if err := cli.Confirm(ctx, os.Stdin, os.Stderr); err != nil {
+		if err := confirm(ctx); err != nil {
 			return err
 		}
 	}

@@ -59,7 +59,7 @@ func (t *Turn) Receive(l Letter) {
 	case pleasePause:
 		t.pause(Event{Detail: "with its parent"})
 	case pleaseContinue:
-		t.unpause(Event{Detail: "with its parent"})
+		t.catchUp(Event{Detail: "with its parent"})
 	default:
 		t.hearChild(l)
 	}

@@ -1,5 +1,12 @@
 package machine
 
+import (
+	"cmp"
+	"slices"
+
+	"github.com/segno-flow/segno/flow"
+)
+
 // A paused run takes results, answers and signals, but doesn't advance. Its tasks wait outside their queues as if for a
 // backoff, and no timer fires. Its children are paused and continued with it.
 
@@ -16,7 +23,7 @@ func (t *Turn) Pause() error {
 
 // Continue ends a pause, if there is one.
 func (t *Turn) Continue() error {
-	t.unpause(Event{Actor: t.Actor})
+	t.catchUp(Event{Actor: t.Actor})
 	t.advance()
 	return nil
 }
@@ -33,6 +40,30 @@ func (t *Turn) pause(e Event) {
 			t.setStage(id, backingOff, s.due)
 		}
 	}
+}
+
+// catchUp ends a pause, and follows up what has been done in the order in which it was, so that a race goes to the first.
+func (t *Turn) catchUp(e Event) {
+	wasPaused := t.paused != 0
+	if t.unpause(e); !wasPaused {
+		return
+	}
+	var finished []flow.NodeID
+	for id, s := range t.all() {
+		if s.status == done && t.Plan.Owner(id) < t.Plan.End {
+			finished = append(finished, id)
+		}
+	}
+	slices.SortFunc(finished, func(a, b flow.NodeID) int { return cmp.Compare(t.node(a).settled, t.node(b).settled) })
+	rest := t.todo
+	t.todo, t.passes = nil, 0
+	for _, id := range finished {
+		t.wake(t.Plan.Owner(id))
+		t.wake(t.spec(id).Next...)
+		t.wake(t.spec(id).Dependents...)
+		t.tryWoken()
+	}
+	t.wake(rest...)
 }
 
 // unpause gives each task its place in its queue back, and each timeout the time that the pause took from it.

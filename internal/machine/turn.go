@@ -80,10 +80,7 @@ func (t *Turn) advance() {
 		return
 	}
 	for t.passes = 0; t.Ended == 0; {
-		for i := 0; i < len(t.todo) && t.ending == goesOn; i++ {
-			t.try(t.todo[i])
-		}
-		t.todo = t.todo[:0]
+		t.tryWoken()
 		switch {
 		case len(t.frozen) > 0:
 			if !t.compensate() {
@@ -98,6 +95,13 @@ func (t *Turn) advance() {
 			}
 		}
 	}
+}
+
+func (t *Turn) tryWoken() {
+	for i := 0; i < len(t.todo) && t.ending == goesOn; i++ {
+		t.try(t.todo[i])
+	}
+	t.todo = t.todo[:0]
 }
 
 // comeToRest handles a run in which nothing is open and nothing is owed.

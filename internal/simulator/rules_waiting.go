@@ -82,8 +82,11 @@ func isWonByAFinishedLane(r *record, _ *task, e *protocol.Event) {
 	r.require(finished, "%s wins a race, but there is no such lane or it has open tasks", e.Detail)
 }
 
-// checkLanes holds after each commit: nothing that was given up is open.
+// checkLanes holds after each commit, but for a pause: nothing that was given up is open.
 func (r *record) checkLanes() {
+	if r.isPaused() {
+		return
+	}
 	var won []string
 	for _, e := range r.events[r.latest[protocol.EventRunReset]:] {
 		if e.Type == protocol.EventRaceWon {
