@@ -93,11 +93,11 @@ func (s *stackOn) join(name string) *process {
 	return launch(s.t, append(slices.Clip(s.env), "SEGNO_MEMBER="+name, "SEGNO_TOKEN="+s.tokens[name]), "member")
 }
 
-// until waits for the stack to be in some state, also through an outage.
-func (a *api) until(stack, what string, holds func(*protocol.Stack) bool) (view *protocol.Stack) {
+// until waits for the stack "s" to be in some state, also through an outage.
+func (a *api) until(what string, holds func(*protocol.Stack) bool) (view *protocol.Stack) {
 	a.t.Helper()
 	eventually(a.t, what, func() bool {
-		answer, err := send(a.t.Context(), request{method: "GET", url: a.url("/v1/stacks/" + stack)})
+		answer, err := send(a.t.Context(), request{method: "GET", url: a.url("/v1/stacks/s")})
 		if err != nil || !answer.ok() {
 			return false
 		}
@@ -107,9 +107,9 @@ func (a *api) until(stack, what string, holds func(*protocol.Stack) bool) (view 
 	return view
 }
 
-func (a *api) untilStatus(stack string, status protocol.StackStatus) *protocol.Stack {
+func (a *api) untilStatus(status protocol.StackStatus) *protocol.Stack {
 	a.t.Helper()
-	return a.until(stack, "the stack to be "+string(status), func(view *protocol.Stack) bool {
+	return a.until("the stack to be "+string(status), func(view *protocol.Stack) bool {
 		if view.Status == protocol.StackFailed && status != view.Status {
 			a.t.Fatalf("the stack has failed: %s", view.Reason)
 		}
@@ -160,7 +160,7 @@ func TestARingComesUpWithTheCoordinatorStartedLastAndKilledInEachPhase(t *testin
 					t.Fatalf("m00 does %s in place of %s", step, phase)
 				}
 			}
-			view := s.until("s", "all others to "+phase, func(view *protocol.Stack) bool { return view.Reason == "waiting for m00 to "+phase })
+			view := s.until("all others to "+phase, func(view *protocol.Stack) bool { return view.Reason == "waiting for m00 to "+phase })
 			if waitsFor := view.Members["m25"].WaitsFor; phase != "consume" && !slices.Equal(waitsFor, []string{"m00"}) {
 				t.Errorf("while m00 has yet to %s, m25 waits for %v", phase, waitsFor)
 			}
@@ -175,7 +175,7 @@ func TestARingComesUpWithTheCoordinatorStartedLastAndKilledInEachPhase(t *testin
 			s.nodes[0].start() // on PostgreSQL, it takes over the shards of all three
 		}
 		s.urls = s.urls[:1]
-		if view := s.untilStatus("s", protocol.StackRunning); view.Running != ringSize {
+		if view := s.untilStatus(protocol.StackRunning); view.Running != ringSize {
 			t.Errorf("%d members run", view.Running)
 		}
 		w.wantBarriers(t, ringSize)
@@ -183,7 +183,7 @@ func TestARingComesUpWithTheCoordinatorStartedLastAndKilledInEachPhase(t *testin
 		for _, m := range members {
 			m.signal(syscall.SIGTERM)
 		}
-		s.untilStatus("s", protocol.StackStopped)
+		s.untilStatus(protocol.StackStopped)
 	})
 }
 
@@ -199,7 +199,7 @@ func TestAnotherNodeTakesOverAStackInTheMiddleOfItsStartUp(t *testing.T) {
 	s.nodes[owner].kill()
 	s.urls = slices.Delete(s.urls, owner, owner+1)
 	close(w.resume)
-	s.untilStatus("s", protocol.StackRunning)
+	s.untilStatus(protocol.StackRunning)
 	w.wantBarriers(t, 5)
 }
 
@@ -226,15 +226,15 @@ func TestFlowsCallAMemberWhereverItIs(t *testing.T) {
 		}
 		early := accepted[protocol.Run](t, s.post("/v1/runs", `{"flow": "f"}`))
 		scorer, log, shop := s.join("scorer"), s.join("log"), s.join("shop")
-		wantCallsAt(early, s.untilStatus("s", protocol.StackRunning).Members["scorer"].Instances[0].Address)
+		wantCallsAt(early, s.untilStatus(protocol.StackRunning).Members["scorer"].Instances[0].Address)
 
 		scorer.kill()
 		log.prints("heard: scorer was silent")
 		shop.prints("heard: scorer was silent", "providers: map[risk:[]]")
-		s.untilStatus("s", protocol.StackDegraded)
+		s.untilStatus(protocol.StackDegraded)
 		early = accepted[protocol.Run](t, s.post("/v1/runs", `{"flow": "f"}`))
 		s.join("scorer")
-		moved := s.untilStatus("s", protocol.StackRunning).Members["scorer"].Instances[0].Address
+		moved := s.untilStatus(protocol.StackRunning).Members["scorer"].Instances[0].Address
 		shop.prints("providers: map[risk:[" + moved + "]]")
 		wantCallsAt(early, moved)
 	})

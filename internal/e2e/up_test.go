@@ -43,7 +43,9 @@ func bringUp(t *testing.T, file string, env ...string) *upRun {
 }
 
 // lines returns the output with single spaces, so that tests don't depend on the width of the names.
-func (u *upRun) lines() string { return regexp.MustCompile(` +`).ReplaceAllString(u.output.String(), " ") }
+func (u *upRun) lines() string {
+	return regexp.MustCompile(` +`).ReplaceAllString(u.output.String(), " ")
+}
 
 func (u *upRun) says(texts ...string) {
 	u.t.Helper()
@@ -126,12 +128,12 @@ members:
   errors: {command: MEMBER, provides: logging, needs: io}
 `, "CLOUD="+cloud.URL)
 	u.says("io * running", "errors * running", "port * running")
-	view := u.api.untilStatus("s", protocol.StackStarting)
+	view := u.api.untilStatus(protocol.StackStarting)
 	if api := view.Members["api"]; api.State != protocol.MemberBlocked || api.Detail != "needs schema from schema" || len(u.pids("process")) != 2 {
 		t.Fatalf("before the cloud is ready, api is %+v, and the processes are %v", api, u.pids("process"))
 	}
 	healthy.Store(true)
-	u.says("the stack s is running", "proxy | to "+u.api.untilStatus("s", protocol.StackRunning).Members["api"].Instances[0].Address+" with member_")
+	u.says("the stack s is running", "proxy | to "+u.api.untilStatus(protocol.StackRunning).Members["api"].Instances[0].Address+" with member_")
 	u.interrupt()
 	u.saidInOrder("db * started", "schema * started", "schema | hello from schema\n", "api * started", "proxy * started",
 		"proxy * stopped", "api * stopped", "db | closing", "db * stopped")
@@ -156,7 +158,7 @@ members:
 			t.Fatal(err)
 		}
 		u.says("io.2 * starting again")
-		view := s.until("s", "the replica's return", func(view *protocol.Stack) bool {
+		view := s.until("the replica's return", func(view *protocol.Stack) bool {
 			return len(view.Members["io"].Instances) == 2 && view.Members["io"].Failure == ""
 		})
 		u.says(view.Members["io"].Instances[0].Address, view.Members["io"].Instances[1].Address)
@@ -164,7 +166,30 @@ members:
 			t.Errorf("the others were started %d times", started)
 		}
 		u.interrupt()
-		s.untilStatus("s", protocol.StackStopped)
+		s.untilStatus(protocol.StackStopped)
+	})
+}
+
+func TestOnStandbyTheRestRunAndTheOthersJoinWhenTheirProviderComes(t *testing.T) {
+	onEachStore(t, func(t *testing.T) {
+		s := startSystem(t)
+		u := bringUp(t, `
+policy: standby
+timeout: 5s
+members:
+  ledger: {command: 'until test -f go; do sleep 0.1; done; exec `+program("member")+`', provides: ledger, needs: billing}
+  billing: {command: MEMBER, provides: billing, needs: ledger}
+  shop: {command: MEMBER}
+`, "SEGNO_URL="+strings.Join(s.urls, ","))
+		u.says("shop * running", "billing * standby; needs ledger from ledger")
+		s.untilStatus(protocol.StackStandby)
+		if err := os.WriteFile(filepath.Join(u.folder, "go"), nil, 0o600); err != nil {
+			t.Fatal(err)
+		}
+		u.says("billing * running", "the stack s is running")
+		if u.interrupt(); len(u.pids("process")) != 3 {
+			t.Errorf("the processes were %v", u.pids("process"))
+		}
 	})
 }
 

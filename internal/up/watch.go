@@ -78,11 +78,11 @@ func (l *launcher) showChanges(old, view *protocol.Stack) {
 			l.note(name, "%s", m.State)
 		}
 	}
-	switch {
-	case view.Status == old.Status || view.Status == protocol.StackFailed:
-	case view.Status == protocol.StackDegraded:
+	switch view.Status {
+	case old.Status, protocol.StackFailed:
+	case protocol.StackDegraded:
 		l.say("the stack %s is degraded: %s", view.Name, view.Reason)
-	case view.Status == protocol.StackStandby:
+	case protocol.StackStandby:
 		l.say("the stack %s is partly on standby: %s", view.Name, view.Reason)
 	default:
 		l.say("the stack %s is %s", view.Name, view.Status)

@@ -60,11 +60,12 @@ func child(node *yaml.Node, step string) (key, value *yaml.Node) {
 	}
 	var merged []*yaml.Node
 	for pair := range slices.Chunk(node.Content, 2) {
-		if pair[0].Value == step {
+		switch {
+		case pair[0].Value == step:
 			return pair[0], pair[1]
-		} else if pair[0].Value == "<<" && pair[1].Kind == yaml.SequenceNode {
+		case pair[0].Value == "<<" && pair[1].Kind == yaml.SequenceNode:
 			merged = pair[1].Content
-		} else if pair[0].Value == "<<" {
+		case pair[0].Value == "<<":
 			merged = pair[1:]
 		}
 	}

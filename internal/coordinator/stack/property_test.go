@@ -41,7 +41,9 @@ func (w *world) harmful() []func() {
 		func() { w.pick(anyProcess, func(p *process) { w.leave(p, protocol.MemberFailed) }) },
 		func() { w.pick(anyProcess, func(p *process) { w.leave(p, protocol.MemberStopped) }) },
 		func() { w.act(w.start(rapid.SampledFrom(w.names).Draw(w.t, "replica"), false)) },
-		func() { w.now = w.now.Add(rapid.SampledFrom([]time.Duration{time.Second, testSilence, testTimeout}).Draw(w.t, "time")) },
+		func() {
+			w.now = w.now.Add(rapid.SampledFrom([]time.Duration{time.Second, testSilence, testTimeout}).Draw(w.t, "time"))
+		},
 		w.quiesce,
 	}
 }
