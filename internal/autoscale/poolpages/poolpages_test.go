@@ -18,7 +18,7 @@ func TestAPoolsPageFollowsItsDecisions(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	write("pools:\n  mail: {max: 3, wait: 1s, dryRun: true}")
+	write("pools:\n  mail: {max: 3, wait: 1s, boot: 1s, dryRun: true}")
 	s := servertest.Start(t, server.Config{Autoscale: rules}, "flow post\nworker mail\nmail")
 	browser.Bearer(s.Token())
 	browser.Open(s.URL + "/console/pools")
