@@ -3,6 +3,7 @@ package chart
 import (
 	"bytes"
 	"encoding/xml"
+	"errors"
 	"io"
 	"math"
 	"regexp"
@@ -26,7 +27,7 @@ func texts(t *testing.T, picture []byte) (found []string) {
 	t.Helper()
 	for tokens := xml.NewDecoder(bytes.NewReader(picture)); ; {
 		token, err := tokens.Token()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return found
 		} else if err != nil {
 			t.Fatalf("%v in\n%s", err, picture)

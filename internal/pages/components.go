@@ -9,12 +9,10 @@ import (
 	"strings"
 	"time"
 	"unicode"
+	"unicode/utf8"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
-
-	"github.com/segno-flow/segno/protocol"
 )
 
 // functions are those that every template may call.
@@ -22,7 +20,6 @@ var functions = template.FuncMap{
 	"asset":    assetURL,
 	"count":    func(n any) string { return Count(reflect.ValueOf(n).Int()) },
 	"duration": func(d any) string { return Duration(time.Duration(reflect.ValueOf(d).Int())) },
-	"json":     Indented,
 	"segment":  url.PathEscape,
 	"tone":     func(status any) string { return Tone(fmt.Sprint(status)) },
 	"words":    func(name any) string { return Words(fmt.Sprint(name)) },
@@ -94,16 +91,6 @@ func Duration(d time.Duration) string {
 	}
 }
 
-// Indented lays a payload out for reading, with its numbers and strings as they were written.
-func Indented(payload protocol.JSON) string {
-	text, err := jsontext.AppendFormat(nil, payload, jsontext.WithIndent("  "), jsontext.PreserveRawStrings(true),
-		jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-	if err != nil {
-		return cmp.Or(string(payload), "null")
-	}
-	return string(text)
-}
-
 // Tone returns the class that colours a status: good, busy, warn, bad or quiet.
 func Tone(status string) string {
 	switch status {
@@ -136,11 +123,8 @@ func Words(name string) string {
 
 // Sentence begins a text with a capital.
 func Sentence(text string) string {
-	for _, first := range text {
-		if unicode.IsLower(first) {
-			return string(unicode.ToUpper(first)) + text[len(string(first)):]
-		}
-		break
+	if first, size := utf8.DecodeRuneInString(text); unicode.IsLower(first) {
+		return string(unicode.ToUpper(first)) + text[size:]
 	}
 	return text
 }

@@ -43,7 +43,7 @@ func (s *Site) stream(route *Route, w http.ResponseWriter, r *http.Request) {
 	for seen := map[protocol.RunID]int{}; ctx.Err() == nil; pause.For(ctx, shortestGap) {
 		req := &Request{Request: r.WithContext(ctx), Writer: unheard{}}
 		page, next, err := s.render(route, req)
-		if err != nil && protocol.Temporary(s.explain(route, req, err)) {
+		if err != nil && protocol.Temporary(s.explain(route, err)) {
 			return // the browser shows that it is cut off, and tries again
 		}
 		changed := next.Content != sent || next.Last

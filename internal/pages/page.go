@@ -116,7 +116,7 @@ var (
 )
 
 // explain returns what may be shown of an error. The log gets the route's pattern, since a path may hold a token.
-func (s *Site) explain(route *Route, r *Request, err error) *protocol.Error {
+func (s *Site) explain(route *Route, err error) *protocol.Error {
 	if refusal, known := errors.AsType[*protocol.Error](err); known {
 		return refusal
 	}
@@ -131,7 +131,7 @@ func (s *Site) explain(route *Route, r *Request, err error) *protocol.Error {
 }
 
 func (s *Site) refuse(route *Route, r *Request, err error) {
-	refusal := s.explain(route, r, err)
+	refusal := s.explain(route, err)
 	page := &Page{Title: refusal.Kind.Error(), View: errorView, Data: refusal, Status: int(refusal.Kind), Plain: r.Viewer() == nil}
 	switch {
 	case refusal.Kind == protocol.Unauthorized && route.Access != auth.Anyone && r.Method == http.MethodGet:
@@ -142,6 +142,6 @@ func (s *Site) refuse(route *Route, r *Request, err error) {
 		r.Writer.Header().Set("Retry-After", strconv.Itoa(int((refusal.RetryAfter+time.Second-1)/time.Second)))
 	}
 	if err := s.write(r, page); err != nil {
-		http.Error(r.Writer, s.explain(route, r, err).Detail, http.StatusInternalServerError)
+		http.Error(r.Writer, s.explain(route, err).Detail, http.StatusInternalServerError)
 	}
 }

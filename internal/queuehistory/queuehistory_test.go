@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/segno-flow/segno/internal/queuehistory"
 	"github.com/segno-flow/segno/internal/engine"
+	"github.com/segno-flow/segno/internal/queuehistory"
 	"github.com/segno-flow/segno/internal/store/sqlite"
 	"github.com/segno-flow/segno/protocol"
 )
