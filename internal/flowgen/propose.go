@@ -121,7 +121,7 @@ func (p *proposal) head(name, kind string) {
 	case kind == "signal":
 	case kind != "customer":
 		options = fmt.Sprintf(`queue = "q%d", `, p.IntN(3))
-	case p.chance(20):
+	case p.chance(45):
 		options = `role = "staff", `
 	}
 	if flow.Kind(kind).Queued() && p.chance(50) {
@@ -132,6 +132,9 @@ func (p *proposal) head(name, kind string) {
 
 func (p *proposal) declare(i int) {
 	p.head(task(i), p.kinds[i])
+	if strings.Contains(p.lines[len(p.lines)-1][0], "role =") {
+		p.declareNotBy(i)
+	}
 	if p.lists[i] {
 		p.declareList(i)
 	}
@@ -162,6 +165,19 @@ func (p *proposal) declare(i int) {
 		p.write(p.reading("input = `%s`,", p.near(i))...)
 	}
 	p.close()
+}
+
+// declareNotBy keeps a task of staff from whoever did some of the other people's tasks.
+func (p *proposal) declareNotBy(i int) {
+	var others []string
+	for other, kind := range p.kinds {
+		if kind == "customer" && other != i && p.chance(60) {
+			others = append(others, task(other))
+		}
+	}
+	if len(others) > 0 {
+		p.write("notBy = [" + strings.Join(others, ", ") + "],")
+	}
 }
 
 // declareList sometimes makes a list whose length and first item change with the output of another task.

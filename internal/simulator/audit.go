@@ -25,7 +25,7 @@ var rules = map[protocol.EventType][]rule{
 	protocol.EventTaskSent:        {isSentOnce},
 	protocol.EventAttemptFailed:   {isTheAttemptsOwnEnd},
 	protocol.EventLateResult:      {isTheAttemptsOwnEnd},
-	protocol.EventTaskDone:        {isOpen, isTheAttemptsOwnEnd, isNotHeld, firesOnTime, takesItsSignal, hasItsItemsOutputs, isAskedFor},
+	protocol.EventTaskDone:        {isOpen, isTheAttemptsOwnEnd, isNotHeld, firesOnTime, takesItsSignal, hasItsItemsOutputs, isAskedFor, isDoneByWhoMay},
 	protocol.EventTaskSkipped:     {isAskedFor},
 	protocol.EventTaskFailed:      {isOpenOrOutOfRounds, isTheAttemptsOwnEnd, followsFromTheFlow},
 	protocol.EventTaskTimedOut:    {isNotPaused, isOpen, isNotEarly},
@@ -34,6 +34,8 @@ var rules = map[protocol.EventType][]rule{
 	protocol.EventHandlerStarted:  {followsFromTheFlow},
 	protocol.EventSignalKept:      {isNewSignal, isEarly},
 	protocol.EventChildStarted:    {isOpen, isTheOnlyChild},
+	protocol.EventTaskAssigned:    {isOpen, isGivenToWhoMay},
+	protocol.EventTaskReleased:    {isOpen},
 	protocol.EventRaceWon:         {isWonByAFinishedLane},
 	protocol.EventRunReset:        {isAllowed},
 	protocol.EventRunFailing:      {followsFromTheFlow},
@@ -103,6 +105,7 @@ func (a *audit) catchUp() {
 	if len(a.changed) > 0 && a.report.Violation == nil {
 		a.checkLoads()
 		a.checkFamilies()
+		a.checkInbox()
 	}
 	a.changed = a.changed[:0]
 	a.checkLimits()

@@ -18,6 +18,7 @@ type command struct {
 	call     func(actor string) (*engine.RunCall, error)
 	evidence func(*record) bool // whether the history bears out that it was done; nil if it leaves none
 	unique   bool               // it must take effect at most once, however often it is sent
+	byStaff  bool               // so its actor has other commands too
 
 	sent, refused int
 }
@@ -40,6 +41,7 @@ var deeds = []struct {
 	{0.4, func(_ *world, r *record) *command { return retry(r) }},
 	{0.2, func(w *world, r *record) *command { return skip(r, w.offered(r, "skip")) }},
 	{0.02, func(w *world, r *record) *command { return skip(r, w.anyTask(r, "")) }},
+	{0.6, (*world).assign},
 	{0.05, func(w *world, r *record) *command { return w.watch(r) }},
 	{0.04, func(_ *world, r *record) *command { return pause(r) }},
 	{0.4, func(_ *world, r *record) *command { return carryOn(r) }},
@@ -65,7 +67,7 @@ func (w *world) visit() {
 	r := pick(w.Rand, runs...)
 	r.checkDeadlines()
 	if w.isHealed() || w.chance(w.diligence) {
-		w.ask(r, w.complete(r, w.offered(r, "complete")))
+		w.ask(r, w.answer(r, w.offered(r, "complete")))
 		w.ask(r, w.signal(r, w.offered(r, "signal")))
 	}
 	if r.view.Status == protocol.Stuck && w.isHealed() {

@@ -37,6 +37,7 @@ type record struct {
 
 // task is a task of a run, as its latest execution left it. A reset shows only in the resetAt of its target.
 type task struct {
+	duty
 	*place
 	name     string // with its index, for an item
 	status   protocol.TaskStatus
@@ -183,6 +184,7 @@ func (r *record) apply(e *protocol.Event) {
 			t.endAttempt(e)
 		}
 		r.applyTo(t, e)
+		t.followDuty(r, e)
 	}
 	r.events = append(r.events, *e)
 	r.followEndings(e)

@@ -32,6 +32,8 @@ func (a *audit) commandAnswered(r *record, c *command, call *engine.RunCall) {
 	case err == nil:
 		r.require(c.evidence == nil || c.evidence(r), "%s by %s is acknowledged, but is not in the history", c.what, c.actor)
 		r.require(view == nil || view.Status != protocol.Completed || r.latest[protocol.EventRunCompleted] > 0, "an answer shows an end that is not stored")
+	case errors.Is(err, protocol.Forbidden) && c.byStaff:
+		r.report.Tally["a refusal by notBy"]++
 	case errors.Is(err, protocol.Conflict), errors.Is(err, engine.ErrNotOwner), r.erased && errors.Is(err, protocol.NotFound):
 		c.refused++
 	default:
@@ -41,6 +43,9 @@ func (a *audit) commandAnswered(r *record, c *command, call *engine.RunCall) {
 
 // checkEffects sees that a refusal changed nothing, and that a repeat did no more than it may.
 func (r *record) checkEffects(c *command) {
+	if c.byStaff {
+		return
+	}
 	effects := r.byActor[c.actor]
 	r.require(effects <= c.sent-c.refused && (effects <= 1 || !c.unique),
 		"%s by %s took effect %d times, but arrived %d times and was refused %d", c.what, c.actor, effects, c.sent, c.refused)
