@@ -172,7 +172,7 @@ func (k *keeper) round(ctx context.Context) error {
 	}
 	o, m, listed := k.look(ctx)
 	if ctx.Err() != nil {
-		return nil //nolint:nilerr // a stop is no failure to measure
+		return nil // a stop is no failure to measure
 	}
 	roll, status := &k.state.Value.Roll, &k.state.Value.Status
 	d := k.policy.Decide(o)

@@ -88,11 +88,11 @@ type timedCount struct {
 }
 
 func (p *peak) add(at float64, count int) {
-	kept := *p
-	for len(kept) > 0 && kept[len(kept)-1].count <= count {
-		kept = kept[:len(kept)-1]
+	kept := len(*p)
+	for kept > 0 && (*p)[kept-1].count <= count {
+		kept--
 	}
-	*p = append(kept, timedCount{at, count})
+	*p = append((*p)[:kept], timedCount{at, count})
 }
 
 // since forgets what came before a time, and returns the highest of the rest.

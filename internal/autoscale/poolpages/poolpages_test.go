@@ -30,7 +30,7 @@ func TestAPoolsPageFollowsItsDecisions(t *testing.T) {
 	for range 20 {
 		s.Begin("post", "{}")
 	}
-	browser.Sees("that is the pool's maximum")
+	browser.Sees("That is the pool's maximum")
 	browser.Await(`document.querySelector("svg.chart .mark") != null`)
 	write("pools:\n  mail: {max: 3, <b>: 1}")
 	browser.Sees(`pools.yaml:2:18: "<b>" is not a key`)
