@@ -171,12 +171,20 @@ func (f *Field) readCount(data []byte) (int, error) {
 	if len(data) < f.size {
 		return 0, errShort
 	}
-	var n number
-	if cause := f.readNumber(&n, data, f.Item.FirstBit); cause != nil {
-		return 0, cause
+	var d Decimal
+	var ok bool
+	if f.packed.usable {
+		d, ok = f.packed.decimal(data)
 	}
-	count, whole := n.decimal(f.Item.Scale).Int64()
-	if n.blank() || !whole || count < 0 || count > copybook.MaxRecordSize {
+	if !ok {
+		var n number
+		if cause := f.readNumber(&n, data, f.Item.FirstBit); cause != nil {
+			return 0, cause
+		}
+		d, ok = n.decimal(f.Item.Scale), !n.blank()
+	}
+	count, whole := d.Int64()
+	if !ok || !whole || count < 0 || count > copybook.MaxRecordSize {
 		return 0, errCount
 	}
 	return int(count), nil

@@ -40,7 +40,7 @@ type Options struct {
 
 	// Segments is by default one for each million records, and at least five.
 	Segments int
-	// Workers is how many tasks this process does at once; by default as many as it has cores, from 2 to 8.
+	// Workers is how many tasks this process does at once; by default one more than it has cores, and at most 8.
 	Workers int
 	// ErrorBudget is a count of packages, a share such as 0.5%, or "unlimited".
 	ErrorBudget string
@@ -84,7 +84,7 @@ func Load(path string, options Options) (*Migration, error) {
 	options.Target = cmp.Or(options.Target, p.Target)
 	options.Work = cmp.Or(options.Work, strings.TrimSuffix(path, filepath.Ext(path))+".work")
 	options.Segments = cmp.Or(options.Segments, p.Segments)
-	options.Workers = cmp.Or(options.Workers, min(max(runtime.GOMAXPROCS(0), 2), 8))
+	options.Workers = cmp.Or(options.Workers, min(runtime.GOMAXPROCS(0)+1, 8))
 	options.Log = cmp.Or(options.Log, slog.Default())
 	return &Migration{p, options, compiled.Unread()}, nil
 }

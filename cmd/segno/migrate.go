@@ -61,7 +61,7 @@ func (f *migratePlan) conclude(report *audit.Report, err error) error {
 
 // migrateWorkers is the flags of the commands that do a migration's tasks.
 type migrateWorkers struct {
-	Workers uint   `placeholder:"N" help:"How many tasks this process does at once (default: its cores, from 2 to 8)."`
+	Workers uint   `placeholder:"N" help:"How many tasks this process does at once (default: one more than its cores, and at most 8)."`
 	URL     string `placeholder:"URL" help:"Have this server run the controller, in place of an embedded engine. Its token comes from SEGNO_TOKEN."`
 }
 

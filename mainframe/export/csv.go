@@ -3,8 +3,8 @@ package export
 import (
 	"fmt"
 	"io"
-	"strings"
 
+	"github.com/segno-flow/segno/internal/spreadsheet"
 	"github.com/segno-flow/segno/mainframe"
 	"github.com/segno-flow/segno/mainframe/copybook"
 )
@@ -82,7 +82,7 @@ func (e *csvEncoder) addText(text []byte) {
 	if quoted {
 		e.text = append(e.text, '"')
 	}
-	if !e.verbatim && StartsFormula(text) {
+	if !e.verbatim && spreadsheet.StartsFormula(text) {
 		e.text = append(e.text, '\'')
 		e.guarded++
 	}
@@ -105,16 +105,6 @@ func needsQuotes(text []byte) bool {
 	for _, c := range text {
 		if quotable[c] {
 			return true
-		}
-	}
-	return false
-}
-
-// StartsFormula reports whether a spreadsheet would run a text.
-func StartsFormula(text []byte) bool {
-	for _, c := range text {
-		if c > ' ' {
-			return strings.IndexByte("=+-@", c) >= 0
 		}
 	}
 	return false

@@ -7,7 +7,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/segno-flow/segno/mainframe/export"
+	"github.com/segno-flow/segno/internal/spreadsheet"
 )
 
 // JSONLines returns a function that writes each package whole, on a line.
@@ -35,7 +35,7 @@ func CSV(w io.Writer) (func(*Package) error, error) {
 				}
 			}
 			for i, cell := range line {
-				if export.StartsFormula([]byte(cell)) {
+				if spreadsheet.StartsFormula([]byte(cell)) {
 					line[i] = "'" + cell
 				}
 			}

@@ -2,7 +2,6 @@ package rules
 
 import (
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/segno-flow/segno/formula"
@@ -15,39 +14,57 @@ type dateParts struct {
 	shortYear, hasYear, hasDayOfYear                              bool
 }
 
-// parseDate reads a text, or a number with the leading zeros that it lacks. Blanks and zeros are null.
+// datePattern has the first year of the century window, if it has one.
+type datePattern struct {
+	letters   string
+	first     int
+	hasWindow bool
+}
+
 func parseDate(_ formula.Scope, args []formula.Value) (v formula.Value, err error) {
-	pattern, _ := args[1].Text()
+	letters, _ := args[1].Text()
+	first, hasWindow := whole(args[len(args)-1])
+	cell, err := cellOf(args[0])
+	if err != nil {
+		return v, err
+	}
+	t, present, err := (&datePattern{letters, int(first), hasWindow}).parse(cell)
+	if present {
+		v = formula.Time(t)
+	}
+	return v, err
+}
+
+// parse reads a text, or a number with the leading zeros that it lacks. Blanks and zeros are no date.
+func (p *datePattern) parse(cell target.Value) (t time.Time, present bool, err error) {
 	var buffer [32]byte
-	text, isText := args[0].Text()
-	written := append(buffer[:0], text...)
-	if n, ok := whole(args[0]); ok && n >= 0 {
-		written = appendPadded(buffer[:0], target.Value{Kind: target.Number, Int: n}, len(pattern))
-	} else if !isText && !args[0].IsNull() {
-		return v, fmt.Errorf("parseDate needs a text or a whole number, not %s", args[0])
+	written := append(buffer[:0], cell.Text...)
+	if cell.Kind == target.Number && cell.Scale == 0 && cell.Int >= 0 {
+		written = appendPadded(buffer[:0], cell, len(p.letters))
+	} else if cell.Kind != target.Null && cell.Kind != target.Text && cell.Kind != target.LongNumber {
+		return t, false, fmt.Errorf("parseDate needs a text or a whole number, not %s", valueOf(cell))
 	}
 	if isBlankDate(written) {
-		return v, nil
+		return t, false, nil
 	}
-	parts, ok := readDate(written, pattern)
-	switch first, hasWindow := whole(args[len(args)-1]); {
+	parts, ok := readDate(written, p.letters)
+	switch {
 	case ok && !parts.hasYear:
-		return v, fmt.Errorf("the pattern %q has no year: write YYYY, YY or CYY", pattern)
-	case ok && parts.shortYear && !hasWindow:
-		return v, fmt.Errorf(`a year of two digits needs the first year of its window, as in parseDate(x, %q, 1930)`, pattern)
+		return t, false, fmt.Errorf("the pattern %q has no year: write YYYY, YY or CYY", p.letters)
+	case ok && parts.shortYear && !p.hasWindow:
+		return t, false, fmt.Errorf(`a year of two digits needs the first year of its window, as in parseDate(x, %q, 1930)`, p.letters)
 	case parts.shortYear:
-		parts.year = int(first) + (parts.year-int(first%100)+100)%100
+		parts.year = p.first + (parts.year-p.first%100+100)%100
 	}
-	t, exists := parts.time()
-	if !ok || !exists {
-		return v, fmt.Errorf("%q is not a date of the form %s", string(written), pattern)
+	if t, present = parts.time(); !ok || !present {
+		return t, false, fmt.Errorf("%q is not a date of the form %s", string(written), p.letters)
 	}
-	return formula.Time(t), nil
+	return t, true, nil
 }
 
 func isBlankDate(written []byte) bool {
 	for _, c := range written {
-		if strings.IndexByte("0 -./:", c) < 0 {
+		if c > '0' && c != ':' || c < '-' && c != ' ' {
 			return false
 		}
 	}

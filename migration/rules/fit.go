@@ -73,15 +73,30 @@ func valueOf(cell target.Value) (v formula.Value) {
 	return v
 }
 
-// timeCell writes midnight in UTC as a date, unless the column is for times.
-func (s *Session) timeCell(t time.Time, c *target.Column) target.Value {
+func (s *Session) fitValue(v formula.Value, c *target.Column) (target.Value, error) {
+	if t, ok := v.Time(); ok {
+		return s.fitTime(t, c)
+	}
+	cell, err := cellOf(v)
+	if err != nil {
+		return cell, err
+	}
+	return s.fit(cell, v.Width(), c)
+}
+
+// fitTime writes midnight in UTC as a date, unless the column is for times.
+func (s *Session) fitTime(t time.Time, c *target.Column) (target.Value, error) {
 	if _, offset := t.Zone(); c.Type == target.TimestampType || offset != 0 || t.Unix()%(24*60*60) != 0 || t.Nanosecond() != 0 {
 		s.scratch = t.AppendFormat(s.scratch[:0], time.RFC3339Nano)
-	} else {
-		y, m, d := t.Date()
-		s.scratch = append(s.scratch[:0], digit(y/1000), digit(y/100), digit(y/10), digit(y), '-', digit(int(m)/10), digit(int(m)), '-', digit(d/10), digit(d))
+		return s.fit(target.Value{Kind: target.Text, Text: s.keep(s.scratch)}, 0, c)
 	}
-	return target.Value{Kind: target.Text, Text: s.keep(s.scratch)}
+	y, m, d := t.Date()
+	s.scratch = append(s.scratch[:0], digit(y/1000), digit(y/100), digit(y/10), digit(y), '-', digit(int(m)/10), digit(int(m)), '-', digit(d/10), digit(d))
+	cell := target.Value{Kind: target.Text, Text: s.keep(s.scratch)}
+	if c.Type == target.DateType {
+		return cell, nil
+	}
+	return s.fit(cell, 0, c)
 }
 
 func digit(n int) byte { return '0' + byte(n%10) }

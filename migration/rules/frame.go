@@ -2,7 +2,6 @@ package rules
 
 import (
 	"fmt"
-	"regexp"
 	"time"
 
 	"github.com/segno-flow/segno/formula"
@@ -112,74 +111,4 @@ func (m *made) Field(name string) (formula.Value, error) {
 	}
 	rows, count := &m.session.load.Rows[table], m.session.load.Open(table).Len()
 	return formula.List(count, func(i int) formula.Value { return formula.Of(&row{rows, rows.Len() - count + i}) }), nil
-}
-
-// shortcut evaluates the most common expressions, SOURCE.NAME, item.NAME and parent.NAME, without allocating. Where it
-// doesn't apply, the expression's program gives the result or the error.
-type shortcut struct {
-	name    string
-	source  *source
-	member  *member
-	ofItem  bool
-	columns []int // for parent: the position of the name in each table
-}
-
-var twoNames = regexp.MustCompile(`^\s*(\w+)\.(\w+)\s*$`)
-
-func (r *Rules) shortcut(e *expression) (s shortcut) {
-	var names []string
-	if e != nil {
-		names = twoNames.FindStringSubmatch(e.Text)
-	}
-	if names == nil {
-		return s
-	}
-	s = shortcut{name: names[2], source: r.globals[names[1]].source, ofItem: names[1] == "item"}
-	if s.source != nil {
-		s.member = s.source.node.members[s.name]
-	}
-	for i := 0; i < len(r.Tables) && names[1] == "parent"; i++ {
-		s.columns = append(s.columns, r.Tables[i].Position(s.name))
-	}
-	return s
-}
-
-// find returns a member of a record or a group, or nil.
-func (s *shortcut) find(f *frame) (*group, *member) {
-	switch {
-	case s.member != nil:
-		if r := f.nearestRecord(s.source); r != nil {
-			return &r.group, s.member
-		}
-	case s.ofItem:
-		if g, ok := f.item.Record().(*group); ok {
-			return g, g.node.members[s.name]
-		} else if f.record != nil {
-			return &f.record.group, f.record.node.members[s.name]
-		}
-	}
-	return nil, nil
-}
-
-// cell evaluates a column.
-func (f *frame) cell(c *column, described *target.Column) (cell target.Value, width int, err error) {
-	if g, m := c.shortcut.find(f); m.plain() {
-		return g.cell(m.route.Follow(g.value))
-	}
-	for at := f.outer; at != nil && c.shortcut.columns != nil; at = at.outer {
-		if !at.hasRow {
-			continue
-		}
-		if i := c.shortcut.columns[at.mapper.table]; i >= 0 {
-			return at.row.rows.Cells[at.row.index*len(at.row.rows.Table.Columns)+i], 0, nil
-		}
-		break
-	}
-	v, err := c.program.Run(f)
-	if t, ok := v.Time(); ok {
-		return f.session.timeCell(t, described), 0, nil
-	} else if err == nil {
-		cell, err = cellOf(v)
-	}
-	return cell, v.Width(), err
 }

@@ -111,10 +111,7 @@ func (f *frame) makeRow() error {
 	f.row, f.hasRow = row{rows, start / len(columns)}, true
 	s.rowsMade++
 	for _, c := range f.mapper.columns {
-		cell, width, err := f.cell(c, &columns[c.position])
-		if err == nil {
-			cell, err = s.fit(cell, width, &columns[c.position])
-		}
+		cell, err := f.cell(c, &columns[c.position])
 		if err != nil {
 			return f.blame(c.expression, err)
 		}
@@ -129,7 +126,7 @@ func (f *frame) descend(c *child, depth int) (err error) {
 	if depth > deepest || s.rowsMade > mostRows {
 		return f.blame(c.expression, fmt.Errorf("mappers go more than %d deep, or make more than %d rows of one package", deepest, mostRows))
 	}
-	switch g, m := c.shortcut.find(f); {
+	switch g, m := c.shortcut.items(f); {
 	case m != nil && m.isWay:
 		linked := g.owner.linked(m)
 		for i := 0; i < len(linked) && err == nil; i++ {

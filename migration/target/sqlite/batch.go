@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"math"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -19,6 +20,9 @@ import (
 )
 
 const maxArguments = 32766
+
+// statementSizes are in rows. Each statement has a cost of its own, and each size is prepared once.
+var statementSizes = []int{256, 64, 16, 4, 1}
 
 // batch holds the target's turn until it is closed.
 type batch struct {
@@ -80,19 +84,12 @@ func (b *batch) Write(ctx context.Context, change target.Change) error {
 }
 
 func (b *batch) apply(ctx context.Context, change target.Change) error {
-	for _, rows := range change.Inserts {
-		for _, size := range []int{min(64, maxArguments/len(rows.Table.Columns)), 8, 1} {
-			for ; rows.Len() >= size; rows = rows.Slice(size, rows.Len()) {
-				if err := b.send(ctx, statementKey{rows.Table, size}, rows.Slice(0, size).Cells); err != nil {
+	for i, rows := range slices.Concat(change.Inserts, change.Updates) {
+		for _, size := range statementSizes {
+			for size = min(size, maxArguments/len(rows.Table.Columns)); rows.Len() >= size; rows = rows.Slice(size, rows.Len()) {
+				if err := b.send(ctx, statementKey{rows.Table, size, i >= len(change.Inserts)}, rows.Slice(0, size).Cells); err != nil {
 					return err
 				}
-			}
-		}
-	}
-	for _, rows := range change.Updates {
-		for row := range rows.All() {
-			if err := b.send(ctx, statementKey{table: rows.Table}, row); err != nil {
-				return err
 			}
 		}
 	}
@@ -103,10 +100,10 @@ func (b *batch) apply(ctx context.Context, change target.Change) error {
 	return err
 }
 
-// statementKey stands for an insert of so many rows, or for an update if there are none.
 type statementKey struct {
-	table *target.Table
-	rows  int
+	table   *target.Table
+	rows    int
+	updates bool
 }
 
 func (b *batch) send(ctx context.Context, key statementKey, cells []target.Value) (err error) {
@@ -160,13 +157,18 @@ func (b *batch) prepare(ctx context.Context, key statementKey) (driver.Stmt, err
 	for _, c := range key.table.Columns {
 		names = append(names, database.Quote(c.Name))
 	}
-	table := database.Quote(key.table.Name)
-	if set := len(names) - len(key.table.Key); key.rows == 0 {
-		return b.writer.Prepare(fmt.Sprintf("UPDATE%s %s SET %s = ? WHERE %s = ?",
-			onConflict, table, strings.Join(names[:set], " = ?, "), strings.Join(names[set:], " = ? AND ")))
+	table, values := database.Quote(key.table.Name), strings.Repeat(",(?"+strings.Repeat(",?", len(names)-1)+")", key.rows)[1:]
+	if !key.updates {
+		return b.writer.Prepare(fmt.Sprintf("INSERT%s INTO %s (%s) VALUES %s", onConflict, table, strings.Join(names, ", "), values))
 	}
-	row := ",(?" + strings.Repeat(",?", len(names)-1) + ")"
-	return b.writer.Prepare(fmt.Sprintf("INSERT%s INTO %s (%s) VALUES %s", onConflict, table, strings.Join(names, ", "), strings.Repeat(row, key.rows)[1:]))
+	set := len(names) - len(key.table.Key)
+	for i := range names {
+		if names[i] += fmt.Sprintf(" = given.column%d", i+1); i >= set {
+			names[i] = table + "." + names[i]
+		}
+	}
+	return b.writer.Prepare(fmt.Sprintf("UPDATE%s %s SET %s FROM (VALUES %s) AS given WHERE %s",
+		onConflict, table, strings.Join(names[:set], ", "), values, strings.Join(names[set:], " AND ")))
 }
 
 var wrapping = regexp.MustCompile(`^constraint failed: | \(\d+\)$`)
