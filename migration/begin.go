@@ -69,13 +69,15 @@ func (j *job) begin(ctx context.Context, create bool) error {
 	if j.state == nil {
 		j.state = j.newState(strings.ToLower(rand.Text()[:12]))
 	} else if difference := j.checkInputs(ctx); difference != nil && (written || ctx.Err() != nil) {
-		return fmt.Errorf("%w\nhint: rows have been written. Restore what changed, or start again with an empty target and another --work", difference)
+		return fmt.Errorf("%w\nhint: batches have been written. Restore what changed, or start again with a new target and another --work", difference)
 	} else if difference != nil {
 		j.options.Log.Warn("starting again, since nothing has been written yet", "because", difference)
 		change.Clear(j.state.last().Space)
 		j.state = j.newState(j.state.ID)
 	}
-	if !written {
+	if l, err := j.layout(ctx, j.state.Rounds[0]); err != nil {
+		return err
+	} else if l == nil || !written && j.state.Target != database.Shown(j.options.Target) { // else a worker may be writing
 		j.state.Before = contents{}
 	}
 	if n := len(j.state.Rules); n == 0 || j.state.Rules[n-1].Fingerprint != j.version {
@@ -103,7 +105,7 @@ func (j *job) checkLedger(ctx context.Context) (written bool, err error) {
 	}
 	if slices.ContainsFunc(entries, func(e target.Entry) bool { return j.state == nil || e.Migration != j.state.ID }) {
 		return false, fmt.Errorf("the target has rows of a migration named %q that was not run in %s\n"+
-			"hint: go on with that one's --work, or give a different migration another name in its plan", j.plan.Name, j.db)
+			"hint: go on with that one's --work. If this is another migration, or those rows have been removed, give the plan another name", j.plan.Name, j.db)
 	}
 	if j.state == nil {
 		return false, nil

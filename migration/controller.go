@@ -44,7 +44,7 @@ func (j *job) engine(ctx context.Context) (protocol.Service, error) {
 		if err != nil {
 			return nil, err
 		}
-		j.options.Log.Warn("serving the controller", "url", url)
+		j.options.Log.Info("serving the controller", "url", url)
 	}
 	j.embedded = engine
 	return engine, nil

@@ -133,6 +133,19 @@ func TestBlankKeysLinkNothingAndOrphansAreErrors(t *testing.T) {
 	same(t, "the people", s.rows("people", "id", "spouse_id"), []string{"1|∅", "2|∅", "3|∅", "4|∅"})
 }
 
+func TestZeroIsAKeyWhereALinkSaysSo(t *testing.T) {
+	t.Parallel()
+	s := smallSite(t, "", "")
+	s.edit("plan.yaml", "back: orders", "back: orders, blank: []")
+	s.write("people.txt", "000Ash   000G\n")
+	s.write("orders.txt", "A00100000100\nA00200700100\n")
+	s.run()
+	report, err := s.retry(`[{record: "order:A002", set: {BUYER_ID: 000, ORDER_NO: 0010, AMOUNT: 1.10}, reason: r}]`)
+	must(t, err)
+	same(t, "the findings", report.Findings, nil)
+	same(t, "the rows", s.rows("orders JOIN people ON id = buyer_id", "number", "amount", "spouse_id"), []string{"0010|1.1|∅", "A001|1|∅"})
+}
+
 func TestEmptySourcesMakeAnEmptyMigration(t *testing.T) {
 	t.Parallel()
 	s := smallSite(t, "", "")

@@ -13,6 +13,7 @@ import (
 
 	"github.com/segno-flow/segno/migration/amount"
 	"github.com/segno-flow/segno/migration/audit"
+	"github.com/segno-flow/segno/migration/internal/database"
 	"github.com/segno-flow/segno/migration/plan"
 	"github.com/segno-flow/segno/migration/target"
 	"github.com/segno-flow/segno/migration/workdb"
@@ -29,6 +30,7 @@ func (m *Migration) Report(ctx context.Context) (*audit.Report, error) {
 		if err := j.connect(ctx, false); err != nil {
 			return nil, err
 		}
+		j.state.Target = database.Shown(m.options.Target)
 		if j.state.After, j.state.ReadBack, err = j.contents(ctx); err != nil {
 			return nil, err
 		}

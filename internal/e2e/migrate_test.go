@@ -60,7 +60,7 @@ func TestAMigrationIsCheckedKilledRunMendedAndAudited(t *testing.T) {
 	onEachStore(t, func(t *testing.T) {
 		s := newMigrationSite(t, 2000)
 		s.expect(0, s.command("check", "--plan-only"), "is valid")
-		s.expect(1, s.command("check", "--export", "rehearsed.csv"), "Rehearsal of firm", "duplicate key of person")
+		s.expect(1, s.command("check", "--export", "rehearsed.csv"), "Rehearsal of firm", "humans.born")
 		s.expect(1, s.command("report"))
 		s.expect(2, s.command("run", "--error-budget", "lots"))
 
@@ -71,7 +71,7 @@ func TestAMigrationIsCheckedKilledRunMendedAndAudited(t *testing.T) {
 		if err := json.Unmarshal(s.expect(1, s.command("run", "--json")), &report); err != nil || len(report.Findings) != 1 || report.Segments != 64 {
 			t.Fatalf("the report has %q in %d segments: %v", report.Findings, report.Segments, err)
 		}
-		s.expect(0, s.command("errors"), "orphan: address.PERSON_ID -> person")
+		s.expect(0, s.command("errors"), "invalid value in account.BALANCE")
 		if lines := bytes.Count(s.expect(0, s.command("errors", "--export", "-"), `"records":`), []byte("\n")); int64(lines) != report.Rejected {
 			t.Errorf("%d packages were exported, of %d", lines, report.Rejected)
 		}
