@@ -5,21 +5,15 @@ package main
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"flag"
 	"fmt"
-	"log/slog"
-	"net/url"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/jackc/pgx/v5"
-
-	"github.com/segno-flow/segno"
+	"github.com/segno-flow/segno/bench/internal/population"
 	"github.com/segno-flow/segno/protocol"
 )
 
@@ -39,53 +33,16 @@ func main() {
 }
 
 func run(ctx context.Context) error {
-	var populations [2]*population
+	var populations [2]*population.Population
 	for i, runs := range []int{*few, *many} {
-		db, remove, err := newStore(ctx)
+		p, err := population.New(ctx, *postgres, runs)
 		if err != nil {
 			return err
 		}
-		defer remove()
-		engine, err := segno.Open(ctx, db, segno.Options{Token: rand.Text(), Log: slog.New(slog.DiscardHandler)})
-		if err != nil {
-			return err
-		}
-		defer engine.Close()
-		began := time.Now()
-		if populations[i], err = populate(ctx, engine, runs); err != nil {
-			return err
-		}
-		if *postgres != "" { // as autovacuum would have by the time that a store has grown so far
-			if err := execute(ctx, db, "ANALYZE"); err != nil {
-				return err
-			}
-		}
-		fmt.Fprintf(os.Stderr, "made %d runs in %v\n", runs, time.Since(began).Round(time.Second))
+		defer p.Close()
+		populations[i] = p
 	}
 	return compare(ctx, populations)
-}
-
-func newStore(ctx context.Context) (db string, remove func(), err error) {
-	if *postgres == "" {
-		folder, err := os.MkdirTemp("", "segno-listing")
-		return filepath.Join(folder, "segno.db"), func() { _ = os.RemoveAll(folder) }, err
-	}
-	address, err := url.Parse(*postgres)
-	if err != nil {
-		return "", nil, err
-	}
-	name := "segno_bench_" + strings.ToLower(rand.Text())
-	address.Path = "/" + name
-	return address.String(), func() { _ = execute(ctx, *postgres, "DROP DATABASE "+name+" WITH (FORCE)") }, execute(ctx, *postgres, "CREATE DATABASE "+name)
-}
-
-func execute(ctx context.Context, address, statement string) error {
-	conn, err := pgx.Connect(ctx, address)
-	if err != nil {
-		return err
-	}
-	_, err = conn.Exec(ctx, statement)
-	return errors.Join(err, conn.Close(ctx))
 }
 
 // result is the median time of one search in each store, and how many runs it found.
@@ -97,14 +54,14 @@ type result struct {
 
 func (r result) ratio() float64 { return float64(r.took[1]) / float64(r.took[0]) }
 
-func measure(ctx context.Context, populations [2]*population, s search) (result, error) {
+func measure(ctx context.Context, populations [2]*population.Population, s search) (result, error) {
 	r := result{search: s}
 	var times [2][]time.Duration
 	for range *repeats {
 		for i, p := range populations { // in turn, so that both meet the same noise
 			req := s.request(p)
 			began := time.Now()
-			page, err := p.engine.Runs(ctx, req)
+			page, err := p.Engine.Runs(ctx, req)
 			if err != nil {
 				return r, err
 			}
@@ -118,7 +75,7 @@ func measure(ctx context.Context, populations [2]*population, s search) (result,
 	return r, nil
 }
 
-func compare(ctx context.Context, populations [2]*population) error {
+func compare(ctx context.Context, populations [2]*population.Population) error {
 	var results []result
 	for _, s := range searches() {
 		r, err := measure(ctx, populations, s)
@@ -148,7 +105,7 @@ func (s search) String() string {
 }
 
 func searches() (all []search) {
-	for _, flow := range []string{"", commonFlow, rareFlow} {
+	for _, flow := range []string{"", population.CommonFlow, population.RareFlow} {
 		for _, status := range []string{"", "running", "completed", "cancelled", "stuck"} {
 			for _, labels := range []string{"", "tier=gold", "audit=yes", "tier=none", "tier=gold region=north", "tier=gold audit=yes"} {
 				for _, key := range []string{"", "order-7"} {
@@ -162,13 +119,13 @@ func searches() (all []search) {
 	return all
 }
 
-func (s search) request(p *population) protocol.ListRequest {
+func (s search) request(p *population.Population) protocol.ListRequest {
 	req := protocol.ListRequest{Flow: s.flow, Status: protocol.RunStatus(s.status), Key: s.key, Labels: protocol.SplitLabels(strings.Fields(s.labels))}
 	if strings.Contains(s.period, "since") {
-		req.Since = p.quarters[1]
+		req.Since = p.Quarters[1]
 	}
 	if strings.Contains(s.period, "until") {
-		req.Until = p.quarters[3]
+		req.Until = p.Quarters[3]
 	}
 	return req
 }
