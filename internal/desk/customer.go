@@ -37,7 +37,7 @@ func (d *Desk) Resume(ctx context.Context, id protocol.RunID) (*protocol.Run, er
 	}
 	run, err := d.engine.Resume(ctx, id)
 	return d.show(ctx, run, d.reword(ctx, err, id, func(*protocol.Run) *protocol.Error {
-		return conflict("can't resume: the run has ended, or is ending")
+		return conflict("can't resume: the run is not going on")
 	}))
 }
 

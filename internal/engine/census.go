@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/segno-flow/segno/internal/machine"
-	"github.com/segno-flow/segno/internal/store"
 	"github.com/segno-flow/segno/protocol"
 )
 
@@ -109,7 +108,7 @@ func (r *Reader) DescribeQueues(ctx context.Context, now time.Time, census Censu
 	if err := CheckWork(&protocol.WorkRequest{Queues: names}); err != nil {
 		return nil, err
 	}
-	backlogs, err := r.store.Backlogs(ctx, names)
+	backlogs, err := r.backlogs(ctx, names)
 	if err != nil {
 		return nil, refusal(err)
 	}
@@ -118,7 +117,7 @@ func (r *Reader) DescribeQueues(ctx context.Context, now time.Time, census Censu
 		return nil, err
 	}
 	queues := queueTable{}
-	for _, b := range slices.DeleteFunc(backlogs, func(b store.Backlog) bool { return isStaffList(b.Queue) }) {
+	for _, b := range backlogs {
 		q := queues.get(b.Queue)
 		q.Backlog, q.OldestWait = b.Tickets, protocol.Duration(max(now.UnixMilli()-b.Oldest, 0))*protocol.Duration(time.Millisecond)
 	}

@@ -26,6 +26,17 @@ const (
 
 func isStaffList(queue string) bool { return strings.HasPrefix(queue, staffLists) }
 
+// backlogs counts the tickets of the named queues, or of all, without the cost of counting the lists of staff.
+func (r *Reader) backlogs(ctx context.Context, queues []string) (_ []store.Backlog, err error) {
+	if len(queues) == 0 {
+		queues, err = r.store.Queues(ctx)
+	}
+	if queues = slices.DeleteFunc(slices.Clone(queues), isStaffList); err != nil || len(queues) == 0 {
+		return nil, err
+	}
+	return r.store.Backlogs(ctx, queues)
+}
+
 // staffTickets returns the tickets that a run has as it stands.
 func staffTickets(run *machine.Run) (tickets []store.Ticket) {
 	for _, duty := range run.Duties() {

@@ -79,7 +79,10 @@ type page struct {
 }
 
 func (s site) send(req *http.Request) page {
-	resp := must(http.DefaultClient.Do(req))
+	resp, err := http.DefaultClient.Do(req)
+	if err != nil {
+		s.t.Fatal(err)
+	}
 	defer resp.Body.Close()
 	return page{resp.StatusCode, resp.Request.URL.String(), string(must(io.ReadAll(resp.Body))), resp.Header}
 }

@@ -1,9 +1,7 @@
 package portal_test
 
 import (
-	"bytes"
 	"fmt"
-	"mime/multipart"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -91,14 +89,8 @@ func TestTheJourneyNeedsNoJavaScript(t *testing.T) {
 	expect(s.post(task("pick", "answer", 0), url.Values{"answer-outcome": {"LEFT"}}), http.StatusOK, "already moved on")
 	expect(s.post(task("pick", "answer", 1), url.Values{"answer-outcome": {"RIGHT"}}), http.StatusOK, "&lt;script&gt;label")
 
-	var body bytes.Buffer
-	form := multipart.NewWriter(&body)
-	must(must(form.CreateFormFile("answer-scan.new", "<script>.iso")).Write(make([]byte, desk.MaxUpload+1)))
-	must(must(form.CreateFormField("answer-_3c_script_3e_name")).Write([]byte("<script>choice")))
-	must(0, form.Close())
-	upload := must(http.NewRequestWithContext(t.Context(), http.MethodPost, task("last", "answer", 1), &body))
-	upload.Header.Set("Content-Type", form.FormDataContentType())
-	expect(s.send(upload), http.StatusUnprocessableEntity, "a file may have up to 25 MiB", `choice" checked`)
+	tooLarge := s.upload(task("last", "answer", 1), "", "answer-scan", "<script>.iso", make([]byte, desk.MaxUpload+1), "answer-_3c_script_3e_name", "<script>choice")
+	expect(tooLarge, http.StatusUnprocessableEntity, "a file may have up to 25 MiB", `choice" checked`)
 	expect(s.post(task("fetch", "change", 1), nil), http.StatusOK, "Look again")
 }
 
@@ -134,7 +126,8 @@ func TestPublicStartsAreOptedInToAndLimited(t *testing.T) {
 		t.Errorf("a third start from one network gets %d, %v", p.status, p.header)
 	}
 	started := 0
-	for ; started < 100 && start(desk.NewVisit(), fmt.Sprint("192.0.2.", started)).status == http.StatusOK; started++ {
+	for started < 100 && start(desk.NewVisit(), fmt.Sprint("192.0.2.", started)).status == http.StatusOK {
+		started++
 	}
 	if started < 10 || started == 100 {
 		t.Errorf("%d more were started, where the flow allows 12 a minute", started)
