@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"time"
+
+	"github.com/segno-flow/segno/bench/internal/postgres"
 )
 
 // comparison is the command that measures the chosen systems in turn.
@@ -24,7 +26,7 @@ type comparison struct {
 
 	self     string
 	scratch  string
-	postgres *postgresServer
+	postgres *postgres.Server
 }
 
 func (c *comparison) Validate() error {
@@ -63,11 +65,11 @@ func (c *comparison) Run(ctx context.Context) (err error) {
 		return err
 	}
 	if c.Postgres != "" {
-		if c.postgres, err = connectPostgres(ctx, c.Postgres); err != nil {
+		if c.postgres, err = postgres.Connect(ctx, c.Postgres); err != nil {
 			return err
 		}
-		defer c.postgres.conn.Close(ctx)
-		r.Machine.Postgres = c.postgres.version
+		defer c.postgres.Close(ctx)
+		r.Machine.Postgres = c.postgres.Version
 	}
 	r.Systems, err = c.measureAll(ctx)
 	if len(r.Systems) == 0 {
@@ -174,7 +176,7 @@ func (c *comparison) onEmptyStore(ctx context.Context, t trial, postgres bool) (
 	}
 	var size int64
 	if postgres {
-		size, err = c.postgres.withDatabase(ctx, run)
+		size, err = c.postgres.WithDatabase(ctx, run)
 	} else if err = run(""); err == nil {
 		size, err = folderSize(t.storeDir())
 	}

@@ -12,6 +12,7 @@ require (
 	github.com/restatedev/sdk-go v1.2.0
 	github.com/segno-flow/segno v0.0.0
 	golang.org/x/sync v0.25.0
+	modernc.org/sqlite v1.63.0
 )
 
 require (
@@ -71,7 +72,6 @@ require (
 	modernc.org/libc v1.81.2 // indirect
 	modernc.org/mathutil v1.7.1 // indirect
 	modernc.org/memory v1.13.0 // indirect
-	modernc.org/sqlite v1.63.0 // indirect
 )
 
 replace github.com/segno-flow/segno => ../

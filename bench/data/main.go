@@ -15,9 +15,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"text/tabwriter"
 
+	"github.com/segno-flow/segno/bench/internal/process"
 	"github.com/segno-flow/segno/internal/blob/seaweed"
 	"github.com/segno-flow/segno/protocol"
 )
@@ -78,11 +78,8 @@ func prepare(dir string) (r rig, err error) {
 	if r.dir, err = filepath.Abs(dir); err != nil {
 		return r, err
 	}
-	r.segno = filepath.Join(r.dir, "segno")
-	_, source, _, _ := runtime.Caller(0)
-	build := exec.Command("go", "build", "-C", filepath.Join(filepath.Dir(source), "..", ".."), "-o", r.segno, "./cmd/segno")
-	if output, err := build.CombinedOutput(); err != nil {
-		return r, fmt.Errorf("build segno: %w\n%s", err, output)
+	if r.segno, err = process.BuildSegno(r.dir); err != nil {
+		return r, err
 	}
 	if r.small, err = generate(filepath.Join(r.dir, "small"), 1); err == nil {
 		r.large, err = generate(filepath.Join(r.dir, "large"), *size*megabyte)
@@ -110,11 +107,11 @@ func (r rig) report(table io.Writer, store, place string) (missed error) {
 		return fmt.Errorf("%s: %w", store, err)
 	}
 	for i, u := range loaded {
-		speed, added := "", (u.peak-base[i].peak)/megabyte
-		if u.wall > 0 {
-			speed = fmt.Sprintf("%.0f", float64(*size)/u.wall.Seconds())
+		speed, added := "", (u.Peak-base[i].Peak)/megabyte
+		if u.Wall > 0 {
+			speed = fmt.Sprintf("%.0f", float64(*size)/u.Wall.Seconds())
 		}
-		fmt.Fprintf(table, "%s\t%s\t%s\t%.1f\t%.0f\t%.0f\t%d\n", store, u.name, speed, u.cpu.Seconds(), u.peak/megabyte, added, addedTarget)
+		fmt.Fprintf(table, "%s\t%s\t%s\t%.1f\t%.0f\t%.0f\t%d\n", store, u.name, speed, u.CPU.Seconds(), u.Peak/megabyte, added, addedTarget)
 		if added >= addedTarget {
 			missed = errors.Join(missed, fmt.Errorf("%s on %s misses its target", u.name, store))
 		}

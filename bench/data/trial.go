@@ -12,28 +12,23 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"syscall"
 	"time"
 
+	"github.com/segno-flow/segno/bench/internal/process"
 	"github.com/segno-flow/segno/internal/blob/seaweed"
 	"github.com/segno-flow/segno/protocol"
 )
 
 // usage is what one whole process took.
 type usage struct {
-	name      string
-	wall, cpu time.Duration
-	peak      float64 // bytes
+	name string
+	process.Usage
 }
 
 func usageOf(name string, wall time.Duration, state *os.ProcessState) usage {
-	u := usage{name, wall, state.UserTime() + state.SystemTime(), float64(state.SysUsage().(*syscall.Rusage).Maxrss)}
-	if runtime.GOOS != "darwin" {
-		u.peak *= 1024
-	}
-	return u
+	return usage{name, process.UsageOf(wall, state)}
 }
 
 // trial starts a server, moves a file through it by name and by pipes, and stops it.

@@ -12,11 +12,10 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
-	"syscall"
 	"text/tabwriter"
-	"time"
+
+	"github.com/segno-flow/segno/bench/internal/process"
 )
 
 const megabyte, memoryTarget = 1e6, 200
@@ -49,9 +48,8 @@ func run() (err error) {
 	}
 	segno := *binary
 	if segno == "" {
-		segno = filepath.Join(dir, "segno")
-		if output, err := exec.Command("go", "build", "-C", repository(), "-o", segno, "./cmd/segno").CombinedOutput(); err != nil {
-			return fmt.Errorf("build segno: %w\n%s", err, output)
+		if segno, err = process.BuildSegno(dir); err != nil {
+			return err
 		}
 	}
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
@@ -62,26 +60,18 @@ func run() (err error) {
 		if err != nil {
 			return fmt.Errorf("%s: %w", w.name, err)
 		}
-		ratio := theirs.wall.Seconds() / ours.wall.Seconds()
+		ratio := theirs.Wall.Seconds() / ours.Wall.Seconds()
 		fmt.Fprintf(table, "%s\t%.0f\t%.0f\t%.2f\t%.1f\t%.2f\t%.2f\t%.0f\t%d\n", w.name,
-			float64(*size)/ours.wall.Seconds(), float64(*size)/theirs.wall.Seconds(), ratio, w.target,
-			ours.cpu.Seconds(), theirs.cpu.Seconds(), ours.peak/megabyte, memoryTarget)
-		if ratio < w.target || ours.peak/megabyte >= memoryTarget {
+			float64(*size)/ours.Wall.Seconds(), float64(*size)/theirs.Wall.Seconds(), ratio, w.target,
+			ours.CPU.Seconds(), theirs.CPU.Seconds(), ours.Peak/megabyte, memoryTarget)
+		if ratio < w.target || ours.Peak/megabyte >= memoryTarget {
 			missed = errors.Join(missed, fmt.Errorf("%s misses its target", w.name))
 		}
 	}
 	return errors.Join(table.Flush(), missed)
 }
 
-func repository() string {
-	_, file, _, _ := runtime.Caller(0)
-	return filepath.Join(filepath.Dir(file), "..", "..")
-}
-
-type usage struct {
-	wall, cpu time.Duration
-	peak      float64 // bytes
-}
+type usage = process.Usage
 
 func (w workload) compare(segno, dir string) (ours, theirs usage, err error) {
 	book, data, out := filepath.Join(dir, w.name+".cpy"), filepath.Join(dir, w.name+".dat"), filepath.Join(dir, "out")
@@ -113,24 +103,19 @@ func measure(outPath, program string, args ...string) (usage, error) {
 	defer out.Close()
 	command := exec.Command(program, args...)
 	command.Stdout, command.Stderr = out, os.Stderr
-	start := time.Now()
-	if err := command.Run(); err != nil {
-		return usage{}, fmt.Errorf("%s: %w", program, err)
-	}
-	state := command.ProcessState
-	u := usage{time.Since(start), state.UserTime() + state.SystemTime(), float64(state.SysUsage().(*syscall.Rusage).Maxrss)}
-	if runtime.GOOS != "darwin" {
-		u.peak *= 1024
+	u, err := process.Measure(command)
+	if err != nil {
+		return u, fmt.Errorf("%s: %w", program, err)
 	}
 	return u, nil
 }
 
 // median is the middle run by time, with the highest peak of all.
 func median(runs []usage) usage {
-	slices.SortFunc(runs, func(a, b usage) int { return int(a.wall - b.wall) })
+	slices.SortFunc(runs, func(a, b usage) int { return int(a.Wall - b.Wall) })
 	middle := runs[len(runs)/2]
 	for _, u := range runs {
-		middle.peak = max(middle.peak, u.peak)
+		middle.Peak = max(middle.Peak, u.Peak)
 	}
 	return middle
 }

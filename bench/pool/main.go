@@ -9,12 +9,12 @@ import (
 	"fmt"
 	"log"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"text/tabwriter"
 	"time"
+
+	"github.com/segno-flow/segno/bench/internal/process"
 )
 
 var (
@@ -46,11 +46,8 @@ func run() error {
 	}
 	defer os.RemoveAll(dir)
 	if *segno == "" {
-		*segno = filepath.Join(dir, "segno")
-		_, file, _, _ := runtime.Caller(0)
-		build := exec.Command("go", "build", "-C", filepath.Join(filepath.Dir(file), "..", ".."), "-o", *segno, "./cmd/segno")
-		if output, err := build.CombinedOutput(); err != nil {
-			return fmt.Errorf("build segno: %w\n%s", err, output)
+		if *segno, err = process.BuildSegno(dir); err != nil {
+			return err
 		}
 	}
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)

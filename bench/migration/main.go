@@ -1,0 +1,182 @@
+//go:build unix
+
+// Command migration times segno migrate on the example firm, against a bare bulk load of the same rows and against
+// ten times the data. It exits 1 if a target is missed.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"syscall"
+	"text/tabwriter"
+	"time"
+
+	"github.com/segno-flow/segno/bench/internal/postgres"
+	"github.com/segno-flow/segno/bench/internal/process"
+	"github.com/segno-flow/segno/examples/migration/firm"
+	"github.com/segno-flow/segno/internal/testenv"
+)
+
+const (
+	bareTarget, tenfoldTarget = 3, 12
+	fullPersons               = 20_000_000
+	fullMemory, fullTime      = 4e9, time.Hour
+)
+
+var (
+	persons = flag.Int("persons", 100_000, "the size of the firm")
+	trials  = flag.Int("trials", 3, "runs of each kind, in turn; the median counts")
+	tenfold = flag.Bool("tenfold", true, "also time ten times the persons, once")
+	full    = flag.Bool("full", false, "instead, migrate 20 million persons once into each target; takes about 40 GB of disk")
+	server  = flag.String("postgres", "", "also load into new databases of this PostgreSQL server")
+	sqlite  = flag.Bool("sqlite", true, "load into SQLite")
+	binary  = flag.String("segno", "", "a segno binary to time, in place of building one")
+	parent  = flag.String("dir", "", "a folder on a real disk in which to work")
+	profile = flag.String("profile", "", "instead, migrate once in this process, and write a CPU profile here")
+)
+
+func main() {
+	log.SetFlags(0)
+	flag.Parse()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	err := run(ctx)
+	if stop(); err != nil {
+		log.Fatal(err)
+	}
+}
+
+type bench struct {
+	dir, segno string
+	table      *tabwriter.Writer
+	missed     error
+}
+
+func run(ctx context.Context) (err error) {
+	if *persons < 1 || *trials < 1 {
+		return errors.New("-persons and -trials are at least 1")
+	}
+	b := &bench{segno: *binary, table: tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)}
+	if b.dir, err = os.MkdirTemp(*parent, "segno-migration-"); err != nil {
+		return err
+	}
+	defer os.RemoveAll(b.dir)
+	var targets []target
+	if *sqlite {
+		targets = append(targets, sqliteTarget{b.dir})
+	}
+	if *server != "" {
+		s, err := postgres.Connect(ctx, *server)
+		if err != nil {
+			return err
+		}
+		defer s.Close(ctx)
+		targets = append(targets, postgresTarget{s})
+	}
+	if b.segno == "" && *profile == "" {
+		if b.segno, err = process.BuildSegno(b.dir); err != nil {
+			return err
+		}
+	}
+	measure, size := b.compare, *persons
+	if *full {
+		measure, size = b.fullVolume, fullPersons
+	} else if *profile != "" {
+		measure = b.profile
+	}
+	data, err := b.generate(size)
+	fmt.Fprintln(b.table, "target\twhat\tpersons\trecords\trows\ts\tCPU s\tpeak MB\tratio\ttarget")
+	for i := 0; i < len(targets) && err == nil; i++ {
+		err = measure(ctx, targets[i], data)
+	}
+	return errors.Join(err, b.table.Flush(), b.missed)
+}
+
+// generate returns the folder of a firm's files. One circle in a thousand has a faulty record.
+func (b *bench) generate(persons int) (string, error) {
+	folder := filepath.Join(b.dir, fmt.Sprint(persons))
+	if _, err := os.Stat(folder); err == nil {
+		return folder, nil
+	}
+	log.Printf("generating %d persons", persons)
+	return folder, firm.Firm{Persons: persons, Seed: 1, Dirt: 0.001}.Write(folder, os.DirFS(filepath.Join(testenv.Root(), "examples", "migration")))
+}
+
+func (b *bench) line(t target, what string, m migrated, ratio, limit float64) {
+	fmt.Fprintf(b.table, "%s\t%s\t%d\t%d\t%d\t%.2f\t%.2f\t%.0f\t", t, what, m.persons, m.records, m.rows, m.Wall.Seconds(), m.CPU.Seconds(), m.Peak/1e6)
+	if fmt.Fprintf(b.table, "%.2f\t%.0f\n", ratio, limit); ratio > limit {
+		b.missed = errors.Join(b.missed, fmt.Errorf("%s: %s misses its target", t, what))
+	}
+}
+
+func (b *bench) compare(ctx context.Context, t target, data string) error {
+	var ours []migrated
+	var bare []process.Usage
+	var larger migrated
+	if *tenfold { // first, since a child's peak of memory is at least this process's, which the rows will raise
+		folder, err := b.generate(10 * *persons)
+		if err == nil {
+			err = t.withEmpty(ctx, folder, func(location string) (err error) {
+				larger, err = b.migrate(folder, location)
+				return err
+			})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	for range *trials {
+		var load func(context.Context, string) error
+		err := t.withEmpty(ctx, data, func(location string) error {
+			m, err := b.migrate(data, location)
+			if ours = append(ours, m); err == nil {
+				load, err = t.dump(ctx, location)
+			}
+			return err
+		})
+		if err == nil {
+			err = t.withEmpty(ctx, data, func(location string) error {
+				runtime.GC()
+				start, cpu := time.Now(), ownCPU()
+				defer func() { bare = append(bare, process.Usage{Wall: time.Since(start), CPU: ownCPU() - cpu}) }()
+				return load(ctx, location)
+			})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	peak := ours[0].Peak
+	slices.SortFunc(bare, func(a, b process.Usage) int { return int(a.Wall - b.Wall) })
+	slices.SortFunc(ours, func(a, b migrated) int { return int(a.Wall - b.Wall) })
+	base, load := ours[len(ours)/2], bare[len(bare)/2]
+	base.Peak = peak
+	fmt.Fprintf(b.table, "%s\tbare load\t\t\t%d\t%.2f\t%.2f\t\t\t\n", t, base.rows, load.Wall.Seconds(), load.CPU.Seconds())
+	b.line(t, "migration", base, base.Wall.Seconds()/load.Wall.Seconds(), bareTarget)
+	if *tenfold {
+		b.line(t, "ten times the data", larger, larger.Wall.Seconds()/base.Wall.Seconds(), tenfoldTarget)
+	}
+	return nil
+}
+
+func ownCPU() time.Duration {
+	var usage syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // which fails only for another argument
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
+
+// fullVolume gives as its ratio the larger of the shares of an hour and of 4 GB.
+func (b *bench) fullVolume(ctx context.Context, t target, data string) error {
+	return t.withEmpty(ctx, data, func(location string) error {
+		m, err := b.migrate(data, location)
+		b.line(t, "full volume", m, max(m.Wall.Seconds()/fullTime.Seconds(), m.Peak/fullMemory), 1)
+		return err
+	})
+}
