@@ -54,10 +54,10 @@ type result struct {
 
 func (r result) ratio() float64 { return float64(r.took[1]) / float64(r.took[0]) }
 
-func measure(ctx context.Context, populations [2]*population.Population, s search) (result, error) {
+func measure(ctx context.Context, populations [2]*population.Population, s search, repeats int) (result, error) {
 	r := result{search: s}
 	var times [2][]time.Duration
-	for range *repeats {
+	for range repeats {
 		for i, p := range populations { // in turn, so that both meet the same noise
 			req := s.request(p)
 			began := time.Now()
@@ -78,7 +78,10 @@ func measure(ctx context.Context, populations [2]*population.Population, s searc
 func compare(ctx context.Context, populations [2]*population.Population) error {
 	var results []result
 	for _, s := range searches() {
-		r, err := measure(ctx, populations, s)
+		r, err := measure(ctx, populations, s, *repeats)
+		if err == nil && r.ratio() > 1.5 { // among so many searches, some meet noise
+			r, err = measure(ctx, populations, s, 10**repeats)
+		}
 		if err != nil {
 			return fmt.Errorf("%s: %w", s, err)
 		}

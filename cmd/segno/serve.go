@@ -11,7 +11,6 @@ import (
 	"github.com/segno-flow/segno/client"
 	"github.com/segno-flow/segno/internal/dispatch"
 	"github.com/segno-flow/segno/internal/server"
-	"github.com/segno-flow/segno/protocol"
 )
 
 type serveCommand struct {
@@ -24,8 +23,8 @@ type serveCommand struct {
 
 	Autoscale string `placeholder:"FILE" help:"A YAML file of worker pools to size. It is read again when it changes."`
 
-	Retain      *protocol.Duration `placeholder:"90d" help:"Delete runs this long after their end (default, or 0: never)."`
-	RetainFiles protocol.Duration  `placeholder:"1d" help:"Delete a file of the data store this long after the last run that referred to it."`
+	Retain      *server.Retention `placeholder:"90d" help:"Delete runs this long after their end (default, or 0: never)."`
+	RetainFiles server.Retention  `placeholder:"1d" help:"Delete a file of the data store this long after the last run that referred to it."`
 
 	exposureFlags
 

@@ -36,6 +36,7 @@ func (o operations) Erase(ctx context.Context, id protocol.RunID) (*protocol.Era
 
 func (s *Server) startRetention(config Config) {
 	if config.Retain > 0 {
+		s.log.Info("runs are deleted after their end", "after", config.Retain.String())
 		s.chores.start(func(ctx context.Context) {
 			retention.Repeat(ctx, s.log, "runs", config.Retain, func(ctx context.Context) (int, error) {
 				return s.node.Expire(ctx, time.Now().Add(-config.Retain))

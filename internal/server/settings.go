@@ -4,12 +4,9 @@ import (
 	"path/filepath"
 	"time"
 
-	"go.yaml.in/yaml/v4"
-
 	"github.com/segno-flow/segno/internal/dispatch"
 	"github.com/segno-flow/segno/internal/login"
 	"github.com/segno-flow/segno/internal/yamlfile"
-	"github.com/segno-flow/segno/protocol"
 )
 
 // Settings are what a configuration file says.
@@ -21,7 +18,7 @@ type Settings struct {
 	Services   map[string]dispatch.Service
 	Flows      []string
 
-	Retain, RetainFiles protocol.Duration
+	Retain, RetainFiles Retention
 
 	PeerListen, PeerAddress string
 
@@ -51,8 +48,8 @@ type settingsFile struct {
 	Log         Logging       `yaml:"log"`
 	OTLP        otlpFile      `yaml:"otlp"`
 	Lease       time.Duration `yaml:"lease"`
-	Retain      span          `yaml:"retain"`
-	RetainFiles span          `yaml:"retainFiles"`
+	Retain      Retention     `yaml:"retain"`
+	RetainFiles Retention     `yaml:"retainFiles"`
 	Flows       []expanded    `yaml:"flows"`
 	Services    map[string]struct {
 		URL         expanded            `yaml:"url"`
@@ -70,7 +67,7 @@ func ReadSettings(path string) (Settings, error) {
 	folder := filepath.Dir(path)
 	settings := Settings{
 		DB: file.DB.From(folder), Listen: string(file.Listen), Lease: file.Lease, Services: map[string]dispatch.Service{},
-		Retain: protocol.Duration(file.Retain), RetainFiles: protocol.Duration(file.RetainFiles),
+		Retain: file.Retain, RetainFiles: file.RetainFiles,
 		Data: file.Data.From(folder), PeerListen: string(file.PeerListen), PeerAddress: string(file.PeerAddress),
 		TLSCert: file.TLS.Cert.From(folder), TLSKey: file.TLS.Key.From(folder), BehindProxy: file.BehindProxy, OIDC: file.OIDC.from(folder),
 		NATS: file.NATS.from(folder), PublicURL: string(file.PublicURL), Log: file.Log, OTLP: file.OTLP.settings(),
@@ -90,14 +87,3 @@ func ReadSettings(path string) (Settings, error) {
 }
 
 type expanded = yamlfile.Expanded
-
-// span is a duration that may be in days.
-type span protocol.Duration
-
-// UnmarshalYAML implements [yaml.Unmarshaler].
-func (s *span) UnmarshalYAML(node *yaml.Node) error {
-	if err := (*protocol.Duration)(s).UnmarshalText([]byte(node.Value)); err != nil {
-		return yamlfile.Errorf(node, "%v", err)
-	}
-	return nil
-}

@@ -76,6 +76,8 @@ func TestAFaultInTheSettingsHasItsPlace(t *testing.T) {
 		"services:\n  a:\n    url: ${SEGNO_NO_SUCH}/": ":3:10: the environment variable SEGNO_NO_SUCH is not set",
 		"flows: a.flow":                               "flows must be a list",
 		"lease: 30":                                   "lease must be a duration",
+		"retain: 6m":                                  ":1:9: 6m could be months or minutes: write days like 180d, or minutes like 0h6m",
+		"retain: 90":                                  "like 500ms, 30s, 5m or 14d",
 		"db: a\ndb: b":                                ":2:1: ",
 		"db: [a]":                                     "db must be a single value",
 		"services:\n\ta: b":                           "spaces, not tabs",
