@@ -23,7 +23,7 @@ func (c *Client) Backup(ctx context.Context, to io.Writer, req protocol.BackupRe
 	err := c.transfer(ctx, func(n *node, token string) (failed *failure) {
 		watch := newWatchdog(ctx, c.timeout)
 		watch.expect(snapshotTime)
-		response, failed := n.fetch(watch, token, "/v1/backup?noData="+strconv.FormatBool(req.NoData))
+		response, failed := n.fetch(watch, token, "/v1/backup?noData="+strconv.FormatBool(req.NoData)) //nolint:bodyclose // as body, below
 		if failed != nil {
 			watch.close()
 			return failed

@@ -122,7 +122,7 @@ func (d *download) Read(p []byte) (int, error) {
 	n, err := d.watched.Read(p)
 	d.read += int64(n)
 	switch {
-	case err == nil || err == io.EOF:
+	case err == nil || err == io.EOF: //nolint:errorlint // an error that wraps io.EOF is a failure, not the end
 		return n, err
 	case d.watch.caller.Err() != nil:
 		return n, fmt.Errorf("read %s: %w", d.info.Ref, d.watch.caller.Err())

@@ -11,7 +11,7 @@ type Table struct {
 
 // ReadTable passes the result of a query to use, and closes it.
 func ReadTable(name string, query func(string) (*sql.Rows, error), use func(Table) error) error {
-	rows, err := query(`SELECT * FROM ` + name)
+	rows, err := query(`SELECT * FROM ` + name) //nolint:rowserrcheck // Next does
 	if err != nil {
 		return err
 	}
