@@ -52,12 +52,13 @@ func (c *Core) grantLeases(run *liveRun, before *leases) {
 	c.wakes.set(run.ID, int64(run.NextWake()), true)
 	var over []flow.NodeID
 	for held := range run.Leases() {
-		l := &lease{attempt: attempt{slot{run.ID, held.Node}, held.Claim}, queue: run.Queue(held.Node)}
+		node := run.NodeOf(held.Attempt)
+		l := &lease{attempt: attempt{slot{run.ID, held.Node}, held.Claim}, queue: run.Queue(node)}
 		l.request, l.until, l.revoked = held.Request, c.leaseEnd(), held.Revoked
 		if known := before.find(l.attempt); known != nil {
 			l.worker = known.worker
 		} else if strings.HasPrefix(l.queue, protocol.ReservedPrefix) {
-			over = append(over, held.Node)
+			over = append(over, node)
 		}
 		c.leases.add(l)
 	}

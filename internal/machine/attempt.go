@@ -107,7 +107,7 @@ func (r *Run) idempotencyKey(id flow.NodeID) string {
 	return string(strconv.AppendUint(key, uint64(r.node(id).key), 10))
 }
 
-// Lease is an attempt that a worker holds.
+// Lease is an attempt that a worker holds, as its token names it; see [Run.NodeOf].
 type Lease struct {
 	Attempt
 	Request uint64
@@ -121,7 +121,7 @@ func (r *Run) Leased() bool { return r.leased > 0 }
 func (r *Run) Leases() iter.Seq[Lease] {
 	return func(yield func(Lease) bool) {
 		for id, s := range r.all() {
-			if s.stage == leased && !yield(Lease{Attempt{id, s.claim}, s.request, s.status != open}) {
+			if s.stage == leased && !yield(Lease{r.attemptAt(id), s.request, s.status != open}) {
 				return
 			}
 		}

@@ -23,7 +23,7 @@ func (u *Upgrade) retrace() string {
 		case old == 0:
 		case u.task(id) == nil:
 			u.nodes[id] = u.old.nodes[old] // when it was decided, or how often it has reset
-			u.nodes[id].phase, u.nodes[id].scanned = waiting, 0
+			u.nodes[id].phase, u.nodes[id].scanned, u.nodes[id].awaits = waiting, 0, u.newID(u.old.nodes[old].awaits)
 			if old == u.old.cause {
 				u.cause = id
 			}
@@ -67,7 +67,7 @@ func landmarks(plan, other *flow.Plan) map[landmark]flow.NodeID {
 				after = n.Task.Name
 				marks[landmark{after: after}] = id
 			}
-		case flow.OpDecision, flow.OpCatch, flow.OpResetTo, flow.OpAbort:
+		case flow.OpDecision, flow.OpCatch, flow.OpWin, flow.OpOver, flow.OpResetTo, flow.OpAbort:
 			mark := landmark{after: after, kind: n.Step.Kind}
 			for marks[mark] != 0 {
 				mark.count++
@@ -121,6 +121,8 @@ func (r *retracing) place(id flow.NodeID) {
 		r.placeDecision(id)
 	case flow.OpGuard:
 		r.placeGuard(id)
+	case flow.OpRace, flow.OpMeanwhile:
+		r.placeLanes(id)
 	case flow.OpGate, flow.OpCatch, flow.OpWin, flow.OpOver:
 		r.placeWaiting(id)
 	case flow.OpFinish, flow.OpAbort, flow.OpResetTo:
@@ -193,28 +195,65 @@ func (r *retracing) placeGuard(guard flow.NodeID) {
 	}
 }
 
+// placeLanes gives up at once the lanes that were given up, since what ended them may have waited for their tasks.
+func (r *retracing) placeLanes(entry flow.NodeID) {
+	n := &r.Plan.Nodes[entry]
+	r.nodes[entry].phase = passed
+	for id := entry + 1; id <= n.Last; id++ {
+		if end := &r.Plan.Nodes[id]; endsOthers(end) && end.Entry == entry && r.oldPhase(id) == passed {
+			r.skipRivals(id)
+		}
+	}
+}
+
+// skipRivals reports false, and skips nothing, unless that leaves nothing to undo.
+func (r *retracing) skipRivals(id flow.NodeID) bool {
+	if slices.ContainsFunc(r.rivals(id), func(lane flow.NodeID) bool { return !r.wasGivenUp(lane) }) {
+		return false
+	}
+	for _, lane := range r.rivals(id) {
+		r.setPhases(lane, r.Plan.Nodes[lane].Last, skipped)
+	}
+	return true
+}
+
 // placeWaiting places a node that waits for tasks to settle. In a failed run, those may have been compensated since.
 func (r *retracing) placeWaiting(id flow.NodeID) {
 	n, lost := &r.Plan.Nodes[id], false
+	hadEnded := endsOthers(n) && r.oldPhase(id) == passed
 	for _, dep := range n.DependsOn {
-		if s := &r.nodes[dep]; !r.hasSettled(dep) && (s.phase != passed || s.status != compensated) {
+		if s := &r.nodes[dep]; !hadEnded && !r.hasSettled(dep) && (s.phase != passed || s.status != compensated) {
 			return
 		} else if s.phase == dropped && !slices.Contains(n.Tolerates, dep) {
 			lost = true
 		}
 	}
-	r.nodes[id].phase = passed
 	switch {
-	case n.Op == flow.OpCatch:
-		r.setPhases(id, n.Last, skipped)
-	case n.Op != flow.OpGate:
-		for _, lane := range r.rivals(id) {
-			r.setPhases(lane, r.Plan.Nodes[lane].Last, skipped)
+	case n.Op == flow.OpGate && lost && !r.wasEntered(id):
+		if r.wasGivenUp(id) {
+			r.setPhases(id+1, n.Last-1, skipped)
+			r.nodes[id].phase, r.nodes[n.Last].phase = passed, passed
 		}
-	case lost && !r.wasEntered(id):
-		r.setPhases(id+1, n.Last-1, skipped)
-		r.nodes[n.Last].phase = passed
+	case n.Op == flow.OpGate:
+		r.nodes[id].phase = passed
+	case n.Op == flow.OpCatch:
+		if r.wasGivenUp(id) {
+			r.setPhases(id, n.Last, skipped)
+		}
+	case r.skipRivals(id):
+		r.nodes[id].phase = passed
 	}
+}
+
+// wasGivenUp reports whether skipping the range that a node opens would leave nothing to undo. If not, as in a paused
+// run that has yet to catch up, that is left to the run itself.
+func (r *retracing) wasGivenUp(entry flow.NodeID) bool {
+	for id := entry; id <= r.Plan.Nodes[entry].Last; id++ {
+		if r.task(id) != nil && r.was[id] != 0 && r.old.hasBegun(r.was[id]) && r.oldPhase(id) != skipped {
+			return false
+		}
+	}
+	return true
 }
 
 func (r *retracing) wasEntered(gate flow.NodeID) bool {

@@ -237,6 +237,8 @@ type extra struct {
 	child protocol.RunID // of the present execution
 	owes  protocol.RunID // the latest child that has something to compensate, which knows the one before it
 
+	token Attempt // that a worker held when the run was upgraded, with the number that its node had
+
 	early []earlySignal
 	seen  []uint64 // hashes of the ids of the latest signals
 

@@ -282,6 +282,8 @@ func (x *extra) fields(c *codec) {
 		}
 	}
 	x.peopleFields(&r)
+	number(&r, &x.token.Node)
+	number(&r, &x.token.Claim)
 	r.end()
 }
 

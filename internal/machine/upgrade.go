@@ -42,6 +42,15 @@ func (r *Run) NodeOf(a Attempt) flow.NodeID {
 	return 0
 }
 
+// attemptAt is the reverse of NodeOf, for an attempt that a worker holds.
+func (r *Run) attemptAt(id flow.NodeID) Attempt {
+	s := r.node(id)
+	if token := s.more().token; token.Claim == s.claim {
+		return token
+	}
+	return Attempt{id, s.claim}
+}
+
 // HasMoved reports whether a ticket is from before an upgrade that has given its number to a task of another queue.
 func (r *Run) HasMoved(id flow.NodeID, queue string) bool {
 	return len(r.eras) > 0 && r.has(id) && r.node(id).stage == queued && r.Queue(id) != queue
@@ -117,6 +126,10 @@ func (u *Upgrade) carryTasks() string {
 		s := u.edit(id)
 		*s = *was
 		s.phase, s.awaits, s.sources = waiting, u.newID(was.awaits), nil
+		if was.stage == leased {
+			s.extra = new(was.more())
+			s.extra.token = u.old.attemptAt(old)
+		}
 		for _, source := range was.sources {
 			if task := u.newID(source.task); task != 0 {
 				source.task = task

@@ -83,6 +83,9 @@ func newAudit(w *world) *audit {
 		if !w.succeeds(err) {
 			return nil
 		}
+		if !w.succeeds(deployTwin(core, w.now, model)) {
+			return nil
+		}
 		a.flows[model.Name], a.started = &surveyed{model, placesOf(model)}, cmp.Or(a.started, model.Name)
 	}
 	a.readPolicies()

@@ -12,13 +12,14 @@ import (
 
 // command is what a person asks of a run.
 type command struct {
-	actor    string // of this command alone, so that the history shows what it did
-	what     string
-	wait     time.Duration
-	call     func(actor string) (*engine.RunCall, error)
-	evidence func(*record) bool // whether the history bears out that it was done; nil if it leaves none
-	unique   bool               // it must take effect at most once, however often it is sent
-	byStaff  bool               // so its actor has other commands too
+	actor        string // of this command alone, so that the history shows what it did
+	what         string
+	wait         time.Duration
+	call         func(actor string) (*engine.RunCall, error)
+	evidence     func(*record) bool // whether the history bears out that it was done; nil if it leaves none
+	unique       bool               // it must take effect at most once, however often it is sent
+	byStaff      bool               // so its actor has other commands too
+	mayBeRefused func(error) bool   // nil if it always may
 
 	sent, refused int
 }
@@ -42,6 +43,7 @@ var deeds = []struct {
 	{0.2, func(w *world, r *record) *command { return skip(r, w.offered(r, "skip")) }},
 	{0.02, func(w *world, r *record) *command { return skip(r, w.anyTask(r, "")) }},
 	{0.6, (*world).assign},
+	{0.4, (*world).upgrade},
 	{0.05, func(w *world, r *record) *command { return w.watch(r) }},
 	{0.04, func(_ *world, r *record) *command { return pause(r) }},
 	{0.4, func(_ *world, r *record) *command { return carryOn(r) }},

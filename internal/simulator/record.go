@@ -23,7 +23,7 @@ type record struct {
 	latest   map[protocol.EventType]int
 	byActor  map[string]int // events
 
-	movedAt int                  // by the latest event that is not a notice's
+	movedAt int                  // by the latest event that is neither a notice's nor an upgrade
 	untold  []protocol.RunStatus // endings that its completion queue has yet to acknowledge
 
 	cutAt    int // by the latest task that a meanwhile gave up
@@ -191,7 +191,7 @@ func (r *record) apply(e *protocol.Event) {
 	if e.Type == protocol.EventRunCancelling || e.Type == protocol.EventRunRetried && e.Actor == "" {
 		r.stopped = strings.Contains(e.Detail, "given it up")
 	}
-	if e.Task != protocol.NoticeTask {
+	if e.Task != protocol.NoticeTask && e.Type != protocol.EventRunUpgraded {
 		r.latest[e.Type], r.movedAt = e.Seq, e.Seq
 	}
 	r.byActor[e.Actor]++

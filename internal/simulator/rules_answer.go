@@ -35,6 +35,7 @@ func (a *audit) commandAnswered(r *record, c *command, call *engine.RunCall) {
 	case errors.Is(err, protocol.Forbidden) && c.byStaff:
 		r.report.Tally["a refusal by notBy"]++
 	case errors.Is(err, protocol.Conflict), errors.Is(err, engine.ErrNotOwner), r.erased && errors.Is(err, protocol.NotFound):
+		r.require(c.mayBeRefused == nil || c.mayBeRefused(err), "%s is refused: %v", c.what, err)
 		c.refused++
 	default:
 		r.require(errors.Is(err, protocol.Unavailable), "%s is refused: %v", c.what, err)

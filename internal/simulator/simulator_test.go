@@ -21,7 +21,7 @@ var expected = []string{
 	"a crash", "a crash before the answers", "a frozen node", "a move of shards", "a fenced commit", "a failed commit",
 	"a commit that landed but failed", "a commit that is still on its way", "a failed read", "a lost request", "a lost answer",
 	"a repeated request", "a lost result", "a late result", "a repeated result", "a stale result", "an unusable output",
-	"runCompleted", "runFailed", "runCancelled", "runResumed", "runReset", "runRetried", "runStuck", "handlerStarted",
+	"runCompleted", "runFailed", "runCancelled", "runResumed", "runReset", "runRetried", "runUpgraded", "runStuck", "handlerStarted",
 	"taskTimedOut", "taskSkipped", "taskKept", "lateResult", "taskCompensated",
 	"taskSent", "a lost reply", "a late reply", "a repeated reply", "a reply that overtook its sending", "an ending behind another",
 	"a timer", "an early signal", "an item", "a round", "a resetTo", "raceWon", "a task beside another",
