@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"sync/atomic"
@@ -16,14 +17,14 @@ import (
 func TestCommandLine(t *testing.T) { onEachStore(t, commandLine) }
 
 func commandLine(t *testing.T) {
-	scripts, err := os.ReadDir("testdata")
+	scripts, err := filepath.Glob("testdata/*.txtar")
 	if err != nil {
 		t.Fatal(err)
 	}
 	for _, script := range scripts {
-		t.Run(script.Name(), func(t *testing.T) {
+		t.Run(filepath.Base(script), func(t *testing.T) {
 			t.Parallel()
-			runScript(t, "testdata/"+script.Name())
+			runScript(t, script)
 		})
 	}
 }
