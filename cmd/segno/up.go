@@ -7,8 +7,10 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"strings"
+	"syscall"
 
 	"golang.org/x/term"
 
@@ -49,6 +51,8 @@ func (c *upCommand) Run(ctx context.Context) error {
 		_, err := fmt.Print(map[string]func() string{"text": file.Text, "mermaid": file.Mermaid}[c.Format]())
 		return err
 	}
+	ctx, release := outlastTerminal(ctx)
+	defer release()
 	config := up.Config{
 		File: file, Stdout: os.Stdout, Stderr: os.Stderr, URL: cmp.Or(c.URL, os.Getenv("SEGNO_URL")),
 		Colour: term.IsTerminal(int(os.Stdout.Fd())) && term.IsTerminal(int(os.Stderr.Fd())) && colourWanted(),
@@ -63,6 +67,16 @@ func (c *upCommand) Run(ctx context.Context) error {
 	defer remote.Close()
 	config.Coordinator, config.Service, config.Tokens = remote, remote, remote
 	return up.Run(ctx, config)
+}
+
+// outlastTerminal has the members stopped in order, not killed with this process, when its terminal is closed or the
+// reader of its output has gone, as tee does on Ctrl-C.
+func outlastTerminal(ctx context.Context) (context.Context, context.CancelFunc) {
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // the members would inherit an Ignore
+	if signal.Ignored(syscall.SIGHUP) {                     // as under nohup
+		return context.WithCancel(ctx)
+	}
+	return signal.NotifyContext(ctx, syscall.SIGHUP)
 }
 
 func colourWanted() bool { return os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb" }

@@ -10,6 +10,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"github.com/segno-flow/segno/internal/supervise"
 	"github.com/segno-flow/segno/internal/yamlfile"
 )
 
@@ -60,6 +61,18 @@ func (r Restart) limit() (times int, limited bool) {
 func (r Restart) Again(failed bool, restarts int) bool {
 	times, limited := r.limit()
 	return r == "always" || failed && (r == onFailure || limited && restarts < times)
+}
+
+type stopSignal supervise.Signal
+
+// UnmarshalYAML implements [yaml.Unmarshaler].
+func (s *stopSignal) UnmarshalYAML(node *yaml.Node) error {
+	signal, err := supervise.ParseSignal(node.Value)
+	if err != nil {
+		return yamlfile.Errorf(node, "%v", err)
+	}
+	*s = stopSignal(signal)
+	return nil
 }
 
 // Probe tells when a plain program is ready. It has exactly one of TCP, HTTP, Command and After.

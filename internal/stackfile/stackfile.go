@@ -14,6 +14,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/segno-flow/segno/internal/coordinator/stack"
+	"github.com/segno-flow/segno/internal/supervise"
 	"github.com/segno-flow/segno/internal/yamlfile"
 	"github.com/segno-flow/segno/protocol"
 )
@@ -34,6 +35,7 @@ type Program struct {
 	Dir     string
 	Env     []string // as NAME=value
 	Restart Restart
+	Signal  supervise.Signal
 	Grace   time.Duration
 	Queues  []string
 
@@ -63,6 +65,7 @@ type writtenMember struct {
 	Optional bool                         `yaml:"optional"`
 	Replicas int                          `yaml:"replicas"`
 	Restart  Restart                      `yaml:"restart"`
+	Signal   stopSignal                   `yaml:"signal"`
 	Grace    time.Duration                `yaml:"grace"`
 	Address  yamlfile.Expanded            `yaml:"address"`
 	Ready    writtenProbe                 `yaml:"ready"`
@@ -124,7 +127,7 @@ func nameFor(path, folder string) string {
 func (m writtenMember) program(folder string, common map[string]yamlfile.Expanded, plain bool) *Program {
 	p := &Program{
 		Command: m.Command, Dir: cmp.Or(m.Dir.From(folder), folder), Restart: m.Restart, Grace: cmp.Or(m.Grace, defaultGrace),
-		Queues: m.Queues, Address: string(m.Address),
+		Signal: cmp.Or(supervise.Signal(m.Signal), supervise.Terminate), Queues: m.Queues, Address: string(m.Address),
 	}
 	for _, env := range []map[string]yamlfile.Expanded{common, m.Env} {
 		for _, name := range slices.Sorted(maps.Keys(env)) {

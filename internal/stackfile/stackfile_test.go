@@ -81,6 +81,7 @@ func TestMistakesAreReportedWithTheirLines(t *testing.T) {
 		{a + "    provides: a\n    needs: b\n  b: {command: y, provides: b, needs: db}\n  db: {command: z, provides: db, needs: a, ready: {tcp: 1}}",
 			"shop.yaml:7:34: db is a plain program, which starts only once its needs run, but it is in the cycle db -> a -> b -> db"},
 		{a + "    restart: sometimes", "shop.yaml:4:14: restart must be no, always, on-failure"},
+		{a + "    signal: SIGSTOP", `shop.yaml:4:13: "SIGSTOP" is not a signal to stop with: choose one of SIGTERM, SIGINT`},
 		{a + "    optional: maybe", "shop.yaml:4:15: optional must be true or false"},
 		{a + "    replicas: 0", "shop.yaml:4:5: replicas must be at least 1"},
 		{a + "    replicas: 101", "shop.yaml:4:5: a has 101 replicas"},

@@ -45,7 +45,9 @@ func (g group) signal(signal syscall.Signal) (reached bool) {
 	return syscall.Kill(-int(g), signal) == nil
 }
 
-func (g group) interrupt() { g.signal(syscall.SIGTERM) }
+func (g group) interrupt(signal Signal) { g.signal(unix.SignalNum(string(signal))) }
+
+func (g group) alive() bool { return g.signal(0) && !g.onlyZombies() }
 
 func (g group) end() {
 	if g.signal(syscall.SIGKILL) && os.Getpid() == 1 {

@@ -63,7 +63,12 @@ func (g group) adoptLeader() error {
 }
 
 // interrupt does nothing without a console, and the kill then follows.
-func (g group) interrupt() { _ = windows.GenerateConsoleCtrlEvent(windows.CTRL_BREAK_EVENT, g.leader) }
+func (g group) interrupt(Signal) {
+	_ = windows.GenerateConsoleCtrlEvent(windows.CTRL_BREAK_EVENT, g.leader)
+}
+
+// alive leaves it to the streams to tell, which cmd holds until its command has ended.
+func (group) alive() bool { return false }
 
 func (g group) end() { _ = windows.CloseHandle(g.job) }
 

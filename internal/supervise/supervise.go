@@ -14,11 +14,15 @@ import (
 // linger is how long what a child has left behind may go on writing to the child's output.
 const linger = time.Second
 
+// longestLook is how long the end of a group may go unnoticed. No system call waits for one.
+const longestLook = 100 * time.Millisecond
+
 // Exit says how a child ended.
 type Exit struct {
 	Code    int    // -1 if a signal ended it
 	Signal  string // such as SIGKILL, or empty
 	Stopped bool   // Stop reached it while it ran, so its code and output may be those of unfinished work
+	Killed  bool   // it, or something that it started, outlasted the grace period
 	Err     error  // a failure to wait for it, or to pass on its output
 }
 
@@ -84,6 +88,9 @@ func (p *Process) finish(waitErr error) {
 	case <-p.killed:
 	case <-lingered:
 	}
+	if stopped {
+		p.exit.Killed = !p.awaitGroup()
+	}
 	p.group.end()
 	p.exit.Code, p.exit.Err = p.cmd.ProcessState.ExitCode(), p.streams.close()
 	if p.cmd.ProcessState == nil {
@@ -94,19 +101,41 @@ func (p *Process) finish(waitErr error) {
 	close(p.done)
 }
 
+// awaitGroup gives the rest of the grace period to those who hold no stream, such as a shell's child that writes to a
+// file. It reports whether all have ended in time.
+func (p *Process) awaitGroup() bool {
+	for delay := time.Millisecond; ; delay = min(2*delay, longestLook) {
+		select {
+		case <-p.killed:
+			return false
+		default:
+		}
+		if !p.group.alive() {
+			return true
+		}
+		select {
+		case <-p.killed:
+		case <-time.After(delay):
+		}
+	}
+}
+
 // Pid returns the child's process id.
 func (p *Process) Pid() int { return p.cmd.Process.Pid }
 
 // Stop asks the group to end, with SIGTERM or Ctrl-Break, and kills it after the grace period. It doesn't wait.
 // Only the first call counts, and none once the child has ended.
-func (p *Process) Stop(grace time.Duration) {
+func (p *Process) Stop(grace time.Duration) { p.StopWith(Terminate, grace) }
+
+// StopWith is [Process.Stop] with another signal.
+func (p *Process) StopWith(signal Signal, grace time.Duration) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.exited || p.exit.Stopped {
 		return
 	}
 	p.exit.Stopped = true
-	p.group.interrupt()
+	p.group.interrupt(signal)
 	go func() {
 		select {
 		case <-p.done:

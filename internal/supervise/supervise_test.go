@@ -150,11 +150,31 @@ func TestStopLetsTheWholeGroupTidyUp(t *testing.T) {
 	expectOutput(t, &out, "tidied\n")
 }
 
+func TestAShellsChildThatHoldsNoStreamGetsItsGraceToo(t *testing.T) {
+	p, life := startScript(t, `(trap 'sleep 0.3; echo tidied >&3; exit' USR1; echo ready >&3; while :; do sleep 0.05; done) >/dev/null 2>&1; true`, nil, io.Discard)
+	life.line()
+	p.StopWith("SIGUSR1", time.Hour)
+	expectExit(t, p, Exit{Code: -1, Signal: "SIGUSR1", Stopped: true})
+	if life.their.Close(); life.line() != "tidied" {
+		t.Error("it has not tidied up")
+	}
+}
+
+func TestAKillIsReportedThoughTheShellHasEndedInTime(t *testing.T) {
+	p, life := startScript(t, `(trap '' TERM; echo ready >&3; sleep 600); true`, nil, io.Discard)
+	life.line()
+	p.Stop(10 * time.Millisecond)
+	if exit := p.Wait(); !exit.Killed {
+		t.Errorf("it ended with %+v", exit)
+	}
+	life.awaitEnd()
+}
+
 func TestStopKillsAGroupThatIgnoresIt(t *testing.T) {
 	p, life := startScript(t, `trap '' TERM; sleep 600 & echo ready >&3; wait`, nil, io.Discard)
 	life.line()
 	p.Stop(10 * time.Millisecond)
-	expectExit(t, p, Exit{Code: -1, Signal: "SIGKILL", Stopped: true})
+	expectExit(t, p, Exit{Code: -1, Signal: "SIGKILL", Stopped: true, Killed: true})
 	life.awaitEnd()
 }
 

@@ -33,3 +33,19 @@ func killMarked(marks []string) {
 		}
 	}
 }
+
+// onlyZombies reports whether all of a group have exited. In a container, there may be nobody who reaps them.
+func (g group) onlyZombies() bool {
+	processes, _ := os.ReadDir("/proc")
+	return !slices.ContainsFunc(processes, func(process os.DirEntry) bool {
+		pid, err := strconv.Atoi(process.Name())
+		if err != nil {
+			return false
+		}
+		if id, err := syscall.Getpgid(pid); err != nil || group(id) != g {
+			return false
+		}
+		status, err := os.ReadFile("/proc/" + process.Name() + "/status")
+		return err == nil && !strings.Contains(string(status), "\nState:\tZ")
+	})
+}

@@ -1,6 +1,7 @@
 package up
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -78,8 +79,11 @@ func (r *plainRun) start(ctx context.Context, providers startup.Providers) error
 	r.enter(occupied)
 	env, ready := r.environment(r.tag, providers), r.program.Ready
 	if len(r.program.Command) > 0 {
-		if r.child, r.startErr = r.launch(env); r.startErr != nil {
-			return r.startErr
+		if r.startErr = r.checkVacancy(ctx, env); r.startErr == nil && ctx.Err() == nil {
+			r.child, r.startErr = r.launch(env)
+		}
+		if r.child == nil {
+			return cmp.Or(r.startErr, ctx.Err())
 		}
 	}
 	switch ready.After {

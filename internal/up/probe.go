@@ -42,15 +42,19 @@ func (s *slot) awaitReady(ctx context.Context, env []string) (complaint error) {
 func (s *slot) probe(ctx context.Context, env []string) error {
 	switch ready := s.program.Ready; {
 	case ready.TCP != "":
-		conn, err := new(net.Dialer).DialContext(ctx, "tcp", ready.TCP)
-		if err == nil {
-			conn.Close()
-		}
-		return err
+		return probeTCP(ctx, ready.TCP)
 	case ready.HTTP != "":
 		return probeHTTP(ctx, ready.HTTP)
 	}
 	return s.probeCommand(ctx, env)
+}
+
+func probeTCP(ctx context.Context, address string) error {
+	conn, err := new(net.Dialer).DialContext(ctx, "tcp", address)
+	if err == nil {
+		conn.Close()
+	}
+	return err
 }
 
 // probeClient uses no proxy, and takes a redirect for an answer.

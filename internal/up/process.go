@@ -67,14 +67,14 @@ func (s *slot) unstarted(err error) ending {
 
 // finish stops the process if it still runs, and says how it ended.
 func (s *slot) finish(c *child) ending {
-	c.Stop(s.program.Grace)
+	c.StopWith(s.program.Signal, s.program.Grace)
 	exit := c.Wait()
 	c.stdout.flush()
 	c.stderr.flush()
 	end := endingOf(exit)
 	switch {
-	case exit.Stopped && exit.Signal == "SIGKILL":
-		s.note(s.label, "was killed, since it did not stop within %v", s.program.Grace)
+	case exit.Killed:
+		s.note(s.label, "was killed, since it did not stop within %v of %s; its signal and grace can be set", s.program.Grace, s.program.Signal)
 	case exit.Stopped:
 		s.note(s.label, "stopped")
 	default:
