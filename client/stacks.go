@@ -62,6 +62,18 @@ func (c *Client) MemberToken(ctx context.Context, stack, member string) (string,
 	return issued.Token, nil
 }
 
+// RevokeMemberTokens ends the tokens of one member of a stack, or of all.
+func (c *Client) RevokeMemberTokens(ctx context.Context, revocation protocol.MemberRevocation) error {
+	path := stackPath(revocation.Stack) + "/tokens"
+	if revocation.Member != "" {
+		path = memberPath(revocation.Stack, revocation.Member) + "/token"
+	}
+	req := get(path, map[string]string{"asOf": number(revocation.AsOf)})
+	req.method = http.MethodDelete
+	_, err := callStack[struct{}](ctx, c, req, nil)
+	return err
+}
+
 // callStack makes a call about one stack, all of which are safe to repeat.
 func callStack[Answer any](ctx context.Context, c *Client, req request, body any) (_ *Answer, err error) {
 	if strings.Contains(req.path+"/", "//") {

@@ -18,8 +18,17 @@ type Coordinator interface {
 	DeleteStack(ctx context.Context, name string) error
 	// ReportMember says how far a member has come, and waits up to [MaxReportHold] for its next order.
 	ReportMember(ctx context.Context, report MemberReport) (*MemberOrder, error)
-	// MemberToken returns a token that is good for one member of one stack.
+	// MemberToken returns a token that is good for one member, for as long as that is in its stack.
 	MemberToken(ctx context.Context, stack, member string) (string, error)
+	// RevokeMemberTokens ends tokens that MemberToken has returned.
+	RevokeMemberTokens(ctx context.Context, revocation MemberRevocation) error
+}
+
+// MemberRevocation says which members' tokens to end.
+type MemberRevocation struct {
+	Stack  string
+	Member string // empty for all
+	AsOf   int    // if set, a member is spared that was added or had its tokens revoked after this version of the stack
 }
 
 // The defaults and limits of a stack.

@@ -15,7 +15,8 @@ type stacksCommand struct {
 	Name   string `arg:"" optional:"" name:"stack" help:"The stack to show or to act on; all are listed by default."`
 	Define string `xor:"token,delete" placeholder:"FILE" help:"Define the stack from a file, for members that something else starts, such as systemd."`
 	Token  string `xor:"token,both,wait" placeholder:"MEMBER" help:"Print a token that is good for this member alone."`
-	Delete bool   `xor:"delete,both,waitDelete" help:"Forget the stack, and tell its members to abort."`
+	Revoke string `xor:"token,both,wait" placeholder:"MEMBER" help:"Revoke all tokens of this member."`
+	Delete bool   `xor:"delete,both,waitDelete" help:"Forget the stack, end its tokens, and tell its members to abort."`
 	Wait   bool   `xor:"wait,waitDelete" help:"Wait until the start-up is over, and exit with 1 unless all members run."`
 	remote
 }
@@ -49,7 +50,7 @@ func (c *stacksCommand) Run(ctx context.Context) error {
 		}
 	}
 	switch {
-	case c.Name == "" && (c.Token != "" || c.Delete || c.Wait):
+	case c.Name == "" && (c.Token != "" || c.Revoke != "" || c.Delete || c.Wait):
 		return usageError{errors.New("name the stack")}
 	case c.Name == "":
 		stacks, err := c.server.Stacks(ctx)
@@ -59,6 +60,8 @@ func (c *stacksCommand) Run(ctx context.Context) error {
 		return c.print(stackList{stacks}, func() string { return render.Stacks(stacks) })
 	case c.Delete:
 		return c.server.DeleteStack(ctx, c.Name)
+	case c.Revoke != "":
+		return c.server.RevokeMemberTokens(ctx, protocol.MemberRevocation{Stack: c.Name, Member: c.Revoke})
 	case c.Token != "":
 		token, err := c.server.MemberToken(ctx, c.Name, c.Token)
 		if err != nil {

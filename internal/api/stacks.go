@@ -17,6 +17,7 @@ type memberToken struct {
 
 func (a *api) stackRoutes() []route {
 	const stack, member = "/v1/stacks/{stack}", "/v1/stacks/{stack}/members/{name}"
+	asOf := []parameter{parameterOf[int]("asOf", "Spare a member that was added, or had its tokens revoked, after this version of the stack.")}
 	return []route{
 		servedBy(route{method: http.MethodGet, path: "/v1/stacks", id: "listStacks", access: auth.Readers, summary: "List the stacks"}, a.stacks),
 		servedBy(route{
@@ -38,6 +39,14 @@ func (a *api) stackRoutes() []route {
 			method: http.MethodPost, path: member + "/token", id: "createMemberToken", access: auth.Admin,
 			summary: "Make a token that is good for this member alone",
 		}, a.memberToken),
+		servedBy(route{
+			method: http.MethodDelete, path: member + "/token", id: "revokeMemberTokens", access: auth.Admin,
+			summary: "Revoke this member's tokens", query: asOf,
+		}, a.revokeMemberTokens),
+		servedBy(route{
+			method: http.MethodDelete, path: stack + "/tokens", id: "revokeStackTokens", access: auth.Admin,
+			summary: "Revoke the tokens of all members", query: asOf,
+		}, a.revokeMemberTokens),
 	}
 }
 
@@ -73,4 +82,12 @@ func (a *api) reportMember(r *request, report protocol.MemberReport) (*protocol.
 func (a *api) memberToken(r *request, _ empty) (*memberToken, error) {
 	token, err := a.Stacks.MemberToken(r.ctx, r.http.PathValue("stack"), r.http.PathValue("name"))
 	return &memberToken{token}, err
+}
+
+func (a *api) revokeMemberTokens(r *request) (*empty, error) {
+	revocation := protocol.MemberRevocation{Stack: r.http.PathValue("stack"), Member: r.http.PathValue("name"), AsOf: r.number("asOf")}
+	if r.err != nil {
+		return nil, r.err
+	}
+	return &empty{}, a.Stacks.RevokeMemberTokens(r.ctx, revocation)
 }

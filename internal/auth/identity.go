@@ -19,6 +19,7 @@ type Identity struct {
 	StaffRoles    []string       // whoever has some is staff too, whatever their Role
 	Run           protocol.RunID // of a link, which is also good for the run's children
 	Stack, Member string         // of a member
+	Seal          string         // of a member: its coordinator takes the token only while the member has this seal
 
 	Expires time.Time // zero if it doesn't
 	// Credential is the digest of the admin or named token behind it, if there is one.

@@ -12,8 +12,8 @@ import (
 	"github.com/segno-flow/segno/protocol"
 )
 
-// Signer issues tokens that carry their own meaning, so that any node can check them without a read. They can't be
-// revoked, only expire.
+// Signer issues tokens that carry their own meaning, so that any node can check them without a read. To the signer,
+// they are good until they expire.
 type Signer struct{ secret []byte }
 
 // NewSigner takes the store's secret, which all nodes share.
@@ -35,8 +35,8 @@ func (s *Signer) Link(run protocol.RunID, expires time.Time) string {
 }
 
 // Member returns the token with which one member of a stack reports.
-func (s *Signer) Member(stack, member string, expires time.Time) string {
-	return memberPrefix + s.Sign(memberPrefix, []byte(stack+"\x00"+member), expires)
+func (s *Signer) Member(stack, member, seal string, expires time.Time) string {
+	return memberPrefix + s.Sign(memberPrefix, []byte(stack+"\x00"+member+"\x00"+seal), expires)
 }
 
 // Sign returns text, safe in a URL or a cookie, that [Signer.Verify] takes for the same purpose until it expires.
@@ -82,6 +82,7 @@ func (s *Signer) Identify(token string) (*Identity, error) {
 		id.Name, id.Role, id.Run = CustomerName, Link, protocol.RunID(binary.BigEndian.Uint64(content))
 	} else {
 		id.Stack, id.Member, _ = strings.Cut(string(content), "\x00")
+		id.Member, id.Seal, _ = strings.Cut(id.Member, "\x00")
 		id.Name, id.Role = id.Stack+":"+id.Member, Member
 	}
 	return id, nil

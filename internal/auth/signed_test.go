@@ -10,11 +10,11 @@ import (
 
 func TestASignedTokenIsGoodOnlyAsItWasIssued(t *testing.T) {
 	signer, later := NewSigner([]byte("secret")), time.Now().Add(time.Hour)
-	link, member := signer.Link(513, later), signer.Member("shop", "db", later)
+	link, member := signer.Link(513, later), signer.Member("shop", "db", "x.1", later)
 	if id, err := signer.Identify(link); err != nil || id.Role != Link || id.Run != 513 {
 		t.Fatalf("the link is %+v, %v", id, err)
 	}
-	if id, err := signer.Identify(member); err != nil || !id.IsMember("shop", "db") || id.IsMember("shop", "web") {
+	if id, err := signer.Identify(member); err != nil || !id.IsMember("shop", "db") || id.IsMember("shop", "web") || id.Seal != "x.1" {
 		t.Fatalf("the member is %+v, %v", id, err)
 	}
 	forged := []string{

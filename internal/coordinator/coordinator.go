@@ -11,6 +11,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/segno-flow/segno/internal/auth"
 	"github.com/segno-flow/segno/internal/coordinator/stack"
 	"github.com/segno-flow/segno/internal/record"
 	"github.com/segno-flow/segno/protocol"
@@ -20,14 +21,14 @@ const (
 	stackKind = "stack"
 	// longestAsk is how long one request waits at the owner. A longer wait is made of several.
 	longestAsk = 10 * time.Second
-	// TokenLifetime is how long a member's token is good.
+	// TokenLifetime is how long a member's token is good at most.
 	TokenLifetime = 365 * 24 * time.Hour
 )
 
 // Config is what a coordinator stands on.
 type Config struct {
 	Records record.Keeper
-	Sign    func(stack, member string, expires time.Time) (token string)
+	Sign    func(stack, member, seal string, expires time.Time) (token string)
 	Log     *slog.Logger
 }
 
@@ -70,19 +71,22 @@ func (c *Coordinator) Directory() *Directory { return c.directory }
 
 // request goes to a stack's owner. With nothing set but Wait and After, it asks for the view.
 type request struct {
-	Define  *protocol.StackSpec    `json:"define,omitzero"`
-	Delete  bool                   `json:"delete,omitzero"`
-	Report  *protocol.MemberReport `json:"report,omitzero"`
-	Member  string                 `json:"member,omitzero"` // without a report: only check that there is such a member
-	Service string                 `json:"service,omitzero"`
-	After   int                    `json:"after,omitzero"`
-	Wait    protocol.Duration      `json:"wait,omitzero"`
+	Define  *protocol.StackSpec        `json:"define,omitzero"`
+	Delete  bool                       `json:"delete,omitzero"`
+	Report  *protocol.MemberReport     `json:"report,omitzero"`
+	Member  string                     `json:"member,omitzero"` // without a report: ask for its seal
+	Seal    *string                    `json:"seal,omitzero"`   // of the token behind a report, unless that is an admin's
+	Revoke  *protocol.MemberRevocation `json:"revoke,omitzero"`
+	Service string                     `json:"service,omitzero"`
+	After   int                        `json:"after,omitzero"`
+	Wait    protocol.Duration          `json:"wait,omitzero"`
 }
 
 type answer struct {
 	Stack     *protocol.Stack       `json:"stack,omitzero"`
 	Order     *protocol.MemberOrder `json:"order,omitzero"`
 	Addresses []string              `json:"addresses,omitempty"`
+	Seal      string                `json:"seal,omitzero"`
 }
 
 func (c *Coordinator) ask(ctx context.Context, name string, req request) (got answer, err error) {
@@ -188,7 +192,11 @@ func (c *Coordinator) ReportMember(ctx context.Context, report protocol.MemberRe
 	if err := stack.CheckReport(&report); err != nil {
 		return nil, err
 	}
-	got, err := c.ask(ctx, report.Stack, request{Report: &report, Member: report.Member})
+	req := request{Report: &report, Member: report.Member}
+	if id := auth.From(ctx); id.Is(auth.Member) {
+		req.Seal = &id.Seal
+	}
+	got, err := c.ask(ctx, report.Stack, req)
 	return got.Order, err
 }
 
@@ -197,8 +205,15 @@ func (c *Coordinator) MemberToken(ctx context.Context, name, member string) (str
 	if member == "" {
 		return "", protocol.Errorf(protocol.Invalid, "the member's name is missing")
 	}
-	if _, err := c.ask(ctx, name, request{Member: member}); err != nil {
+	got, err := c.ask(ctx, name, request{Member: member})
+	if err != nil {
 		return "", err
 	}
-	return c.config.Sign(name, member, time.Now().Add(TokenLifetime)), nil
+	return c.config.Sign(name, member, got.Seal, time.Now().Add(TokenLifetime)), nil
+}
+
+// RevokeMemberTokens implements [protocol.Coordinator].
+func (c *Coordinator) RevokeMemberTokens(ctx context.Context, revocation protocol.MemberRevocation) error {
+	_, err := c.ask(ctx, revocation.Stack, request{Revoke: &revocation})
+	return err
 }

@@ -1,6 +1,7 @@
 package coordinator
 
 import (
+	"crypto/rand"
 	"errors"
 	"time"
 
@@ -190,7 +191,7 @@ func (d *driver) apply(now time.Time, e event) {
 	case e.kind != arrived:
 	case c.Define != nil:
 		if d.state == nil {
-			d.state, d.saved = stack.New(d.name), 0
+			d.state, d.saved = stack.New(d.name, rand.Text()[:12]), 0
 		}
 		d.state.Define(*c.Define)
 		d.hold(d.watches, c, 0)
@@ -200,16 +201,43 @@ func (d *driver) apply(now time.Time, e event) {
 		d.state = nil
 		d.releaseAll(d.dismiss)
 		d.ready = append(d.ready, c)
+	case c.Revoke != nil:
+		c.err, d.ready = d.state.Revoke(*c.Revoke), append(d.ready, c)
+		d.refuseRevoked(now)
 	case c.Report != nil:
-		if err := d.state.Report(*c.Report); err != nil {
+		err := d.checkSeal(c)
+		if err == nil {
+			err = d.state.Report(*c.Report)
+		}
+		if err != nil {
 			d.refuse(c, err)
 		} else {
 			d.hold(d.reports, c, d.state.Hold())
 		}
 	case c.Member != "":
-		c.err, d.ready = d.state.CheckMember(c.Member), append(d.ready, c)
+		if c.err, d.ready = d.state.CheckMember(c.Member), append(d.ready, c); c.err == nil {
+			c.got.Seal = d.state.Seal(c.Member)
+		}
 	default:
 		d.hold(d.watches, c, time.Duration(c.Wait))
+	}
+}
+
+func (d *driver) checkSeal(c *call) error {
+	if c.Seal == nil {
+		return nil
+	}
+	return d.state.CheckSeal(c.Member, *c.Seal)
+}
+
+// refuseRevoked ends the reports that are being held for tokens that are good no longer.
+func (d *driver) refuseRevoked(now time.Time) {
+	for c := range d.reports {
+		if err := d.checkSeal(c); err != nil {
+			d.state.HungUp(now, *c.Report)
+			d.release(c)
+			d.refuse(c, err)
+		}
 	}
 }
 

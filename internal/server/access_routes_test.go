@@ -96,6 +96,8 @@ var routes = []struct{ pattern, admits, sends string }{
 	{"GET /v1/stacks/{stack}", readers, ""},
 	{"POST /v1/stacks/{stack}/members/{name}", "admin member", `{"state": "announced", "instance": "1"}`},
 	{"POST /v1/stacks/{stack}/members/{name}/token", admin, ""},
+	{"DELETE /v1/stacks/{stack}/members/{name}/token", admin, ""},
+	{"DELETE /v1/stacks/{stack}/tokens", admin, ""},
 	{"GET /console/stacks", readers, ""},
 	{"GET /console/stacks/{name}", readers, ""},
 	{"DELETE /v1/stacks/{stack}", admin, ""},

@@ -150,7 +150,7 @@ func newCallers(t *testing.T) *callers {
 		} {
 			c.tokens[prefix+string(grant.Role)] = s.Grant(prefix+string(grant.Role), grant)
 		}
-		c.tokens[prefix+"member"] = s.Signer().Member(name, name, later)
+		c.tokens[prefix+"member"] = s.Signer().Member(name, name, "", later)
 	}
 	return c
 }
@@ -163,6 +163,11 @@ func (c *callers) try(t *testing.T, caller, pattern, sends string) *httptest.Res
 		c.run = c.server.Begin("mine", "")
 	}
 	c.tokens["link"] = c.server.Signer().Link(c.run, time.Now().Add(time.Hour))
+	if caller == "member" {
+		if token, err := c.server.Coordinator().MemberToken(t.Context(), "mine", "mine"); err == nil { // once its stack is there
+			c.tokens[caller] = token
+		}
+	}
 	fill := strings.NewReplacer("{id}", c.run.String(), "{task}", "order", "{ref}", c.ref, "{$}", "", "{caller}", cmp.Or(c.tokens[caller], "none"))
 	line, body := pathPart.ReplaceAllString(fill.Replace(pattern), "mine"), fill.Replace(sends)
 	if strings.HasPrefix(body, "?") {

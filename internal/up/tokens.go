@@ -46,9 +46,23 @@ func (l *launcher) issueTokens(ctx context.Context) (map[string]grant, error) {
 	return grants, nil
 }
 
-func (l *launcher) revokeTokens(grants map[string]grant) {
+func (l *launcher) revokeMemberTokens(ctx context.Context, asOf int) error {
+	err := l.Coordinator.RevokeMemberTokens(ctx, protocol.MemberRevocation{Stack: l.File.Name, AsOf: asOf})
+	if errors.Is(err, protocol.NotFound) {
+		return nil
+	}
+	return err
+}
+
+// revokeTokens goes by the version that this launcher defined, since the next may have taken over the stack by now.
+func (l *launcher) revokeTokens(grants map[string]grant, defined int) {
 	ctx, cancel := context.WithTimeout(context.Background(), cleanUpTimeout)
 	defer cancel()
+	if _, _, gone := l.board.read(); !errors.Is(gone, protocol.NotFound) {
+		if err := l.revokeMemberTokens(ctx, defined); err != nil {
+			l.say("the members' tokens could not be revoked: %v", err)
+		}
+	}
 	for name, g := range grants {
 		if g.worker == "" {
 			continue

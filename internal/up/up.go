@@ -50,7 +50,7 @@ func Run(ctx context.Context, config Config) error {
 		return err
 	}
 	grants, err := l.issueTokens(ctx)
-	defer l.revokeTokens(grants)
+	defer l.revokeTokens(grants, l.board.view.Version)
 	if err != nil {
 		return err
 	}
@@ -73,6 +73,10 @@ func Run(ctx context.Context, config Config) error {
 // define refuses a stack that is up already, since two sets of processes would pass for each other's replicas.
 func (l *launcher) define(ctx context.Context) error {
 	if err := l.awaitVacancy(ctx); err != nil {
+		return err
+	}
+	// A launcher that was killed has left its members' tokens behind.
+	if err := l.revokeMemberTokens(ctx, 0); err != nil {
 		return err
 	}
 	view, err := l.Coordinator.DefineStack(ctx, l.File.Name, l.File.Spec)

@@ -37,6 +37,7 @@ const (
 type member struct {
 	Name string `json:"name"`
 	protocol.MemberSpec
+	Sealed    int         `json:"sealed"`             // the stack's version when it was added, or its tokens were last revoked
 	Expected  bool        `json:"expected,omitzero"`  // the next round gathers until it has come
 	Returning bool        `json:"returning,omitzero"` // it has crashed, and is being started again
 	Want      int         `json:"want"`               // the instances that a barrier waits for
@@ -69,7 +70,7 @@ type instance struct {
 	open    int       // its reports that are being held
 	heard   time.Time // when the last of them ended
 	working bool      // on an order, so it owes no report
-	seen    string    // the digest of its last order
+	seen    string    // the digest of the last order that it is sure to have read
 }
 
 func (m *member) replicas() int { return max(m.Replicas, 1) }

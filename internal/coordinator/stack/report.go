@@ -213,12 +213,19 @@ func (m *member) makeDo() {
 // Answered ends a report with the order that it was given.
 func (s *Stack) Answered(now time.Time, r protocol.MemberReport, order protocol.MemberOrder) {
 	if _, in := s.closeReport(now, r); in != nil {
-		if order.Providers != nil {
+		if informs(r, order) {
 			in.seen = order.Digest
 		}
 		in.working = r.Busy || !slices.Contains([]protocol.MemberAction{protocol.DoWait, protocol.DoStandby, protocol.DoRun}, order.Do)
 		s.wakeBy(s.silentAt(in))
 	}
+}
+
+// informs reports whether every member reads the providers and failures in such an order. In the others, the
+// protocol asks it to read only what to do, so news that they carry is still news to its first heartbeat.
+func informs(r protocol.MemberReport, order protocol.MemberOrder) bool {
+	return order.Do == protocol.DoStandby || order.Do == protocol.DoRun && r.State == protocol.MemberRunning ||
+		order.Do == protocol.DoSubscribe && len(order.Failures) == 0
 }
 
 // HungUp ends a report whose sender went away before the answer.

@@ -32,7 +32,7 @@ func specOf(policy protocol.StackPolicy, members ...string) protocol.StackSpec {
 }
 
 func newScene(t *testing.T, policy protocol.StackPolicy, members ...string) *scene {
-	s := &scene{t: t, stack: New("s"), now: time.Unix(1e9, 0), open: map[string]protocol.MemberReport{}}
+	s := &scene{t: t, stack: New("s", "1"), now: time.Unix(1e9, 0), open: map[string]protocol.MemberReport{}}
 	s.stack.Define(specOf(policy, members...))
 	s.stack.Settle(s.now)
 	return s
@@ -258,4 +258,23 @@ func TestAStackIsDegradedWhileAReplicaIsMissing(t *testing.T) {
 	s.bringUp("a", "a/2")
 	s.report(protocol.MemberStopped, "a/2")
 	s.is(protocol.StackDegraded, "short of replicas: a")
+}
+
+func TestNewsFromTheStartUpAnswersTheFirstHeartbeatAtOnce(t *testing.T) {
+	s := newScene(t, protocol.PolicyDegraded, "shop:cache", "cache?", "other")
+	s.report(protocol.MemberAnnounced, "shop", "cache", "other")
+	s.report(protocol.MemberSubscribed, "shop", "other")
+	s.report(protocol.MemberFailed, "cache")
+	s.finish("shop", "other")
+	s.told("shop", "run cache= !cache")
+	isNews := func(id string) bool {
+		_, news := s.stack.Order(s.open[id])
+		return news
+	}
+	if !isNews("shop") || isNews("other") {
+		t.Errorf("the first heartbeat is answered at once: %v for the consumer, %v for the other", isNews("shop"), isNews("other"))
+	}
+	if s.report(protocol.MemberRunning, "shop"); isNews("shop") {
+		t.Error("the second heartbeat is not held")
+	}
 }

@@ -31,6 +31,7 @@ type Stack struct {
 // so that its own absence fails nobody.
 type stored struct {
 	Name      string               `json:"name"`
+	ID        string               `json:"id"` // tells it from earlier stacks of its name
 	Version   int                  `json:"version"`
 	Policy    protocol.StackPolicy `json:"policy"`
 	Timeout   protocol.Duration    `json:"timeout"`
@@ -57,8 +58,8 @@ type service struct {
 	supply               int // scratch space of viable
 }
 
-// New returns a stack with no members, for [Stack.Define].
-func New(name string) *Stack { return &Stack{stored: stored{Name: name}} }
+// New returns a stack with no members, for [Stack.Define]. No earlier stack may have had the id.
+func New(name, id string) *Stack { return &Stack{stored: stored{Name: name, ID: id}} }
 
 // Load is the reverse of [Stack.Save].
 func Load(now time.Time, saved []byte) (*Stack, error) {
@@ -107,7 +108,7 @@ func (s *Stack) Define(spec protocol.StackSpec) {
 	s.Silence = cmp.Or(spec.Silence, protocol.Duration(protocol.DefaultStackSilence))
 	s.Members = nil
 	for _, name := range slices.Sorted(maps.Keys(spec.Members)) {
-		s.Members = append(s.Members, redefined(s.byName[name], name, spec.Members[name]))
+		s.Members = append(s.Members, s.redefined(name, spec.Members[name]))
 	}
 	s.link()
 	if s.Failed {
@@ -121,13 +122,14 @@ func (s *Stack) Define(spec protocol.StackSpec) {
 	s.changed()
 }
 
-func redefined(m *member, name string, spec protocol.MemberSpec) *member {
+func (s *Stack) redefined(name string, spec protocol.MemberSpec) *member {
+	m := s.byName[name]
 	spec.Provides, spec.Needs = sortedSet(spec.Provides), sortedSet(spec.Needs)
 	if m == nil {
-		m = &member{Name: name, Expected: true}
+		m = &member{Name: name, Expected: true, Sealed: s.Version + 1}
 	} else if !slices.Equal(m.Provides, spec.Provides) || !slices.Equal(m.Needs, spec.Needs) || m.Plain != spec.Plain {
 		m.dismissAll("its definition has changed")
-		m = &member{Name: name, Expected: true, Ended: m.Ended}
+		m = &member{Name: name, Expected: true, Sealed: m.Sealed, Ended: m.Ended}
 	}
 	m.MemberSpec = spec
 	if m.Expected {

@@ -73,7 +73,7 @@ func newWorld(t *rapid.T, spec protocol.StackSpec) *world {
 	if faults := Check(spec); len(faults) > 0 {
 		t.Fatalf("the generated stack is refused: %v", faults)
 	}
-	w := &world{t: t, spec: spec, names: NewGraph(spec).Names, now: time.Unix(1e9, 0), stack: New("s"), done: map[string]map[protocol.MemberState]bool{}}
+	w := &world{t: t, spec: spec, names: NewGraph(spec).Names, now: time.Unix(1e9, 0), stack: New("s", "1"), done: map[string]map[protocol.MemberState]bool{}}
 	for _, name := range w.names {
 		w.done[name] = map[protocol.MemberState]bool{}
 	}
