@@ -134,17 +134,22 @@ func ringOf(size int) protocol.StackSpec {
 	return spec
 }
 
-const ringSize = 50
+func ringSize() int {
+	if testenv.Long() {
+		return 50
+	}
+	return 6
+}
 
 func TestARingComesUpWithTheCoordinatorStartedLastAndKilledInEachPhase(t *testing.T) {
 	onEachStore(t, func(t *testing.T) {
 		w := newWitness(t, "m00")
-		s := defineStack(startSystem(t), ringOf(ringSize), "WITNESS="+w.url)
+		s := defineStack(startSystem(t), ringOf(ringSize()), "WITNESS="+w.url)
 		for _, n := range s.nodes {
 			n.stop()
 		}
 		var members []*process
-		for i := 1; i < ringSize; i++ {
+		for i := 1; i < ringSize(); i++ {
 			members = append(members, s.join(ringName(i)))
 		}
 		for _, m := range members {
@@ -161,11 +166,15 @@ func TestARingComesUpWithTheCoordinatorStartedLastAndKilledInEachPhase(t *testin
 				}
 			}
 			view := s.until("all others to "+phase, func(view *protocol.Stack) bool { return view.Reason == "waiting for m00 to "+phase })
-			if waitsFor := view.Members["m25"].WaitsFor; phase != "consume" && !slices.Equal(waitsFor, []string{"m00"}) {
-				t.Errorf("while m00 has yet to %s, m25 waits for %v", phase, waitsFor)
+			if waitsFor := view.Members["m03"].WaitsFor; phase != "consume" && !slices.Equal(waitsFor, []string{"m00"}) {
+				t.Errorf("while m00 has yet to %s, m03 waits for %v", phase, waitsFor)
 			}
 			for _, n := range s.nodes {
-				n.kill()
+				if len(s.nodes) == 1 || testenv.Long() {
+					n.kill()
+				} else if phase == "announce" || n == s.nodes[0] {
+					n.stop() // the shards of a killed node would be free only after its lease
+				}
 			}
 			if phase == "announce" {
 				members = append(members, s.join("m00"))
@@ -175,10 +184,10 @@ func TestARingComesUpWithTheCoordinatorStartedLastAndKilledInEachPhase(t *testin
 			s.nodes[0].start() // on PostgreSQL, it takes over the shards of all three
 		}
 		s.urls = s.urls[:1]
-		if view := s.untilStatus(protocol.StackRunning); view.Running != ringSize {
+		if view := s.untilStatus(protocol.StackRunning); view.Running != ringSize() {
 			t.Errorf("%d members run", view.Running)
 		}
-		w.wantBarriers(t, ringSize)
+		w.wantBarriers(t, ringSize())
 
 		for _, m := range members {
 			m.signal(syscall.SIGTERM)

@@ -93,12 +93,12 @@ func (u *upRun) wantNoOrphan() {
 func TestUpBringsUpARing(t *testing.T) {
 	t.Parallel()
 	w, file := newWitness(t, ""), "members:\n"
-	for i := range ringSize {
-		file += fmt.Sprintf("  %s: {command: MEMBER, provides: %[1]s, needs: %s}\n", ringName(i), ringName((i+1)%ringSize))
+	for i := range ringSize() {
+		file += fmt.Sprintf("  %s: {command: MEMBER, provides: %[1]s, needs: %s}\n", ringName(i), ringName((i+1)%ringSize()))
 	}
 	u := bringUp(t, file, "WITNESS="+w.url)
-	u.says("the stack s is running", "m49 * running")
-	w.wantBarriers(t, ringSize)
+	u.says("the stack s is running", ringName(ringSize()-1)+" * running")
+	w.wantBarriers(t, ringSize())
 	u.interrupt()
 }
 
