@@ -34,7 +34,7 @@ linters:
             - {pkg: github.com/segno-flow/segno/internal/store, desc: use protocol.Service}
             - {pkg: github.com/segno-flow/segno/internal/cluster, desc: use protocol.Service}
         migration:
-          files: ["**/migration/**", "!**/bench/**", "!$test"]
+          files: ["${base-path}/migration/**", "!$test"]
           deny:
             - {pkg: github.com/segno-flow/segno/internal/engine, desc: use the engine's public packages}
             - {pkg: github.com/segno-flow/segno/internal/machine, desc: use the engine's public packages}

@@ -100,7 +100,7 @@ func TestTraceFollowsShapesThroughListsAndNames(t *testing.T) {
 		`flatten(map(owner.accounts, .owner.accounts))[0].owner`:       "person",
 		`map(owner.accounts, {of: #, n: 1})[0].of`:                     "account",
 		`map(owner.accounts, {share: 1})[0].shar`:                      "35: the object has no field shar; did you mean share?",
-		`any(owner.accounts, any(.owner.accounts, .balanse > 0))`:      "42: account has no balanse",
+		`any(owner.accounts, any(.owner.accounts, .deposit > 0))`:      "42: account has no deposit",
 		`concat(owner.accounts, [owner])[0].anything + width(unknown)`: "52: scope has no unknown",
 	} {
 		program, err := formula.NewProgram(source, width)

@@ -132,7 +132,10 @@ func (v Value) Items() iter.Seq[Value] {
 		if !v.IsList() && !v.IsNull() {
 			yield(v)
 		}
-		for i := 0; i < v.Len() && yield(v.Item(i)); i++ {
+		for i := range v.Len() {
+			if !yield(v.Item(i)) {
+				return
+			}
 		}
 	}
 }

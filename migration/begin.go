@@ -136,11 +136,12 @@ func (j *job) checkInputs(ctx context.Context) error {
 	}
 	for _, s := range j.plan.Sources {
 		read, err := fetch[intake](ctx, j.db, j.state.Rounds[0].key(kindRead, s.Index, 0))
-		if err != nil {
+		switch {
+		case err != nil:
 			return err
-		} else if read == nil {
+		case read == nil:
 			continue
-		} else if len(read.Files) != len(s.Files) {
+		case len(read.Files) != len(s.Files):
 			return fmt.Errorf("the source %s has changed: it had %d files when it was read", s.Name, len(read.Files))
 		}
 		for i, path := range s.Files {

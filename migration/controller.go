@@ -7,6 +7,7 @@ import (
 	_ "embed" // the flow
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 
 	"github.com/segno-flow/segno"
 	"github.com/segno-flow/segno/internal/pause"
+	"github.com/segno-flow/segno/migration/plan"
 	"github.com/segno-flow/segno/protocol"
 )
 
@@ -106,7 +108,8 @@ func (j *job) verdict(ctx context.Context, run *protocol.Run, err error) error {
 func (j *job) start(ctx context.Context, engine protocol.Service) (*protocol.Run, error) {
 	source := strings.NewReplacer("{flow}", j.flowName(), "{queues}", j.queues()).Replace(controllerFlow)
 	input := runInput{Name: j.plan.Name, Round: len(j.state.Rounds) - 1}
-	for _, s := range j.plan.Sources {
+	largestFirst := func(a, b *plan.Source) int { return cmp.Compare(sizeOf(b), sizeOf(a)) }
+	for _, s := range slices.SortedStableFunc(slices.Values(j.plan.Sources), largestFirst) {
 		input.Sources = append(input.Sources, s.Name)
 	}
 	key := j.plan.Name + "-" + strings.ToLower(rand.Text()[:8])

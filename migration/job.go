@@ -31,6 +31,7 @@ type job struct {
 	version string // the fingerprint of the rules
 
 	embedded protocol.Service
+	spare    chan *buffers
 	closers  []func()
 	reading  sync.Map // of each source being read, a func() (done, total int64)
 	failure  atomic.Pointer[error]
@@ -45,7 +46,7 @@ func (m *Migration) open(ctx context.Context, create bool) (*job, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	j := &job{Migration: m, db: db, closers: []func(){func() { _ = db.Close() }}}
+	j := &job{Migration: m, db: db, spare: make(chan *buffers, m.options.Workers), closers: []func(){func() { _ = db.Close() }}}
 	if j.state, err = fetch[state](ctx, db, stateKey); err == nil && !create {
 		if err = none; j.state != nil {
 			err = j.checkStructure()

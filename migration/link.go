@@ -79,7 +79,7 @@ func (j *job) link(ctx context.Context, r round) (*layout, error) {
 	l := &layout{Records: int64(records), Parts: grouping.Parts(min(partRecords, max(1, records/(4*segments))))}
 	l.Segments = min(segments, l.parts())
 	for _, s := range j.plan.Sources {
-		starts := append(intakes[s.Index].Starts, counts[s.Index])
+		starts := slices.Concat(intakes[s.Index].Starts, counts[s.Index:s.Index+1])
 		for first, size := 0, min(max(blocks/8, 1), sliceBlocks); first < len(starts)-1; first += size {
 			l.Slices = append(l.Slices, slice{s.Index, int64(first), int64(min(first+size, len(starts)-1) - 1)})
 			if err := j.storePackages(ctx, r, l.Slices[len(l.Slices)-1], grouping.Packages(s), starts); err != nil {

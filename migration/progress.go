@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/segno-flow/segno/internal/pause"
+	"github.com/segno-flow/segno/migration/plan"
 	"github.com/segno-flow/segno/migration/workdb"
 )
 
@@ -65,12 +66,7 @@ func (j *job) progress(ctx context.Context, l *layout) (p Progress, err error) {
 func (j *job) readProgress(ctx context.Context, space int64) (Progress, error) {
 	p, waiting := Progress{Stage: "read", Unit: "bytes"}, false
 	for _, s := range j.plan.Sources {
-		var size int64
-		for _, path := range s.Files {
-			if info, err := os.Stat(path); err == nil {
-				size += info.Size()
-			}
-		}
+		size := sizeOf(s)
 		p.Total += size
 		read, err := j.db.Count(ctx, workdb.One(space, kindRead, s.Index))
 		if err != nil {
@@ -87,4 +83,13 @@ func (j *job) readProgress(ctx context.Context, space int64) (Progress, error) {
 		return Progress{Stage: "link"}, nil
 	}
 	return p, nil
+}
+
+func sizeOf(s *plan.Source) (size int64) {
+	for _, path := range s.Files {
+		if info, err := os.Stat(path); err == nil {
+			size += info.Size()
+		}
+	}
+	return size
 }

@@ -25,6 +25,36 @@ mappers:
     columns: {number: order.ORDER_NO, buyer_id: parent.id}
 `
 
+// idleTrigger makes SQLite itself enforce the foreign keys.
+const idleTrigger = `CREATE TRIGGER idle AFTER INSERT ON people BEGIN SELECT 1; END;`
+
+func onEachWayOfCheckingKeys(t *testing.T, test func(*testing.T)) {
+	onEachStore(t, test)
+	t.Run("trigger", test)
+}
+
+func TestARowThatBreaksAForeignKeyRejectsItsPackage(t *testing.T) {
+	onEachWayOfCheckingKeys(t, func(t *testing.T) {
+		schema := `CREATE TABLE classes (code text, level integer, PRIMARY KEY (code, level)); INSERT INTO classes VALUES ('G', 1), ('S', 1), ('T', 2);
+			CREATE TABLE people (id bigint PRIMARY KEY, code text, level integer, spouse_id bigint REFERENCES people, FOREIGN KEY (code, level) REFERENCES classes);
+			CREATE TABLE orders (number text PRIMARY KEY, buyer_id bigint NOT NULL REFERENCES people (id), amount numeric(7, 2) NOT NULL);`
+		if strings.HasSuffix(t.Name(), "/trigger") {
+			schema += idleTrigger
+		}
+		s := smallSite(t, "", schema)
+		s.edit("plan.yaml", `name: person.NAME, spouse_id: "person.spouse?.ID"`, `code: orNull(person.CLASS_CODE), level: 1, spouse_id: "person.ID == 6 ? 99 : person.spouse?.ID"`)
+		s.edit("plan.yaml", "buyer_id: parent.id", `buyer_id: "parent.id == 5 ? 98 : parent.id"`)
+		s.write("people.txt", "001Ash   002G\n002Birch 001S\n003Cedar 000T\n004Damp  000 \n005Elm   000G\n006Fir   000G\n")
+		s.write("orders.txt", "A00100100100\nA00200500100\n")
+		report := s.run()
+		onlyRejections(t, report)
+		same(t, "the people", s.rows("people", "id", "spouse_id"), []string{"1|2", "2|1", "4|∅"})
+		if strings.HasSuffix(t.Name(), "/sqlite") {
+			mentions(t, report.Causes, "classes has no row with (code, level) = (T, 1)", "people has no row with (id) = (98)", "people: FOREIGN KEY (spouse_id)")
+		}
+	})
+}
+
 func cyclicSite(t *testing.T) *site {
 	s := smallSite(t, cyclicRules, "")
 	if strings.Contains(t.Name(), "postgres") {
@@ -36,11 +66,14 @@ func cyclicSite(t *testing.T) *site {
 			CREATE TABLE orders (number text PRIMARY KEY, buyer_id bigint NOT NULL REFERENCES people);
 			INSERT INTO people (id) VALUES (40); DELETE FROM people`)
 	}
+	if strings.HasSuffix(t.Name(), "/trigger") {
+		s.exec(idleTrigger)
+	}
 	return s
 }
 
 func TestCyclesPassForeignKeysThatCannotWaitWithIdsFromTheTargetsSequence(t *testing.T) {
-	onEachStore(t, func(t *testing.T) {
+	onEachWayOfCheckingKeys(t, func(t *testing.T) {
 		s := cyclicSite(t)
 		same(t, "the findings", s.run().Findings, nil)
 		s.exec(`INSERT INTO people (name) VALUES ('Later')`)
@@ -229,7 +262,7 @@ func TestMistakesInAPlanAreReportedWithTheirLines(t *testing.T) {
 		{"{orders: person.orders}", "{}", "plan.yaml:14:3: no use case and no other mapper uses the mapper orders"},
 		{"mappers: [people]}", "mappers: [people]}\n  - {name: late, root: person, mappers: [people]}", "plan.yaml:10:5: the use case late is never reached"},
 		{"target: orders.amount", "target: orders.amont", "plan.yaml:17:36: no mapper writes orders.amont; did you mean orders.amount?"},
-		{"name: person.NAME", "nmae: person.NAME", "plan.yaml:12:36: the target's table people has no column nmae; did you mean name?"},
+		{"name: person.NAME", "namex: person.NAME", "plan.yaml:12:37: the target's table people has no column namex; did you mean name?"},
 		{"name: person.NAME, ", "", "plan.yaml:11:3: people.name can't be null, and the mapper people doesn't set it"},
 	} {
 		s := smallSite(t, "", "")

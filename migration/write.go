@@ -31,19 +31,35 @@ type writer struct {
 	number  int // of the round
 	layout  *layout
 	session *rules.Session
-	load    *target.Load
-	part    part
+	*buffers
 
 	outcome *outcome
 	tally   *tally
 	mapped  []mapped // the packages in the load
 }
 
+// buffers is the memory of a part and its rows, which passes from one segment to the next.
+type buffers struct {
+	part part
+	load *target.Load
+}
+
 type mapped struct{ index, offset, firstID, endID int }
 
 // write is the task of one segment.
 func (j *job) write(ctx context.Context, number int, l *layout, segment int) (err error) {
-	w := &writer{job: j, round: j.state.Rounds[number], number: number, layout: l, load: target.NewLoad(j.rules.Tables)}
+	w := &writer{job: j, round: j.state.Rounds[number], number: number, layout: l}
+	select {
+	case w.buffers = <-j.spare:
+	default:
+		w.buffers = &buffers{load: target.NewLoad(j.rules.Tables)}
+	}
+	defer func() {
+		select {
+		case j.spare <- w.buffers:
+		default:
+		}
+	}()
 	if w.session, err = j.session(ctx); err != nil {
 		return err
 	}

@@ -38,6 +38,7 @@ var (
 	full    = flag.Bool("full", false, "instead, migrate 20 million persons once into each target; takes about 40 GB of disk")
 	server  = flag.String("postgres", "", "also load into new databases of this PostgreSQL server")
 	sqlite  = flag.Bool("sqlite", true, "load into SQLite")
+	keys    = flag.Bool("check-keys", false, "have the bare load on SQLite end by checking its foreign keys, as the migration does")
 	binary  = flag.String("segno", "", "a segno binary to time, in place of building one")
 	parent  = flag.String("dir", "", "a folder on a real disk in which to work")
 	profile = flag.String("profile", "", "instead, migrate once in this process, and write a CPU profile here")

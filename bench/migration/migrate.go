@@ -57,7 +57,7 @@ func check(report *audit.Report) error {
 }
 
 func (b *bench) profile(ctx context.Context, t target, data string) error {
-	debug.SetGCPercent(300) // as segno migrate does
+	debug.SetGCPercent(200) // as segno migrate does
 	out, err := os.Create(*profile)
 	if err != nil {
 		return err

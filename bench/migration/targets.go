@@ -84,7 +84,7 @@ type sqliteTarget struct{ dir string }
 
 func (sqliteTarget) String() string { return "SQLite" }
 
-// openSQLite has the migration's settings, but doesn't enforce foreign keys as that does.
+// openSQLite has the migration's settings, but doesn't check foreign keys as that does.
 func openSQLite(path string) (*sql.DB, error) {
 	return sql.Open("sqlite", path+"?_pragma=synchronous(FULL)&_pragma=cache_size(-131072)&_pragma=temp_store(MEMORY)")
 }
@@ -129,6 +129,9 @@ func (sqliteTarget) dump(ctx context.Context, path string) (func(context.Context
 			values := strings.Repeat(",(?"+strings.Repeat(",?", width-1)+")", len(some)/width)[1:]
 			statements = append(statements, statement{"INSERT INTO " + table[0] + " VALUES " + values, some})
 		}
+	}
+	if *keys {
+		statements = append(statements, statement{query: "PRAGMA foreign_key_check"})
 	}
 	statements = slices.Concat([]statement{{query: "BEGIN"}}, statements, []statement{{query: "COMMIT"}})
 	return func(ctx context.Context, path string) error { return execute(ctx, path, statements) }, nil

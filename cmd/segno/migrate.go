@@ -68,8 +68,8 @@ type migrateWorkers struct {
 // options also lets garbage gather, which is faster, but not beyond what the largest stage needs anyway.
 func (f migrateWorkers) options() (options migration.Options, err error) {
 	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetGCPercent(300)
-		debug.SetMemoryLimit(2500 << 20)
+		debug.SetGCPercent(200)
+		debug.SetMemoryLimit(2200 << 20)
 	}
 	options.Workers = int(f.Workers)
 	if f.URL != "" {

@@ -40,7 +40,7 @@ func (f *frame) Variable(name string) formula.Value {
 		return formula.Of(&s.made)
 	}
 	for at := f; at != nil; at = at.outer {
-		if at.record != nil && at.record.Record.Source.Name == name {
+		if at.record != nil && at.record.Source.Name == name {
 			return at.item
 		}
 		for i, v := range at.values {

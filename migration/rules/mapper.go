@@ -107,6 +107,9 @@ func (f *frame) makeRow() error {
 	s := f.session
 	rows := &s.load.Rows[f.mapper.table]
 	start, columns := len(rows.Cells), rows.Table.Columns
+	if cap(rows.Cells) < start+len(columns) { // append alone would grow a large slice by only a quarter
+		rows.Cells = slices.Grow(rows.Cells, start+len(columns))
+	}
 	rows.Cells = append(rows.Cells, make([]target.Value, len(columns))...)
 	f.row, f.hasRow = row{rows, start / len(columns)}, true
 	s.rowsMade++

@@ -122,9 +122,10 @@ func (f *frame) parentCell(positions []int) (_ target.Value, found bool) {
 
 // code finds a field's value in a code table.
 func (l *lookup) code(cell target.Value) (v formula.Value, found bool) {
-	if cell.Kind == target.Text {
+	switch cell.Kind {
+	case target.Text:
 		v, found = l.codes[cell.Text]
-	} else if cell.Kind == target.Number {
+	case target.Number:
 		var buffer [24]byte
 		v, found = l.numbers[string(cell.Append(buffer[:0]))]
 	}

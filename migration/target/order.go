@@ -31,7 +31,7 @@ func NewOrder(tables []*Table) *Order {
 	unmet := func(t *Table) (references []Reference) {
 		for _, r := range t.References {
 			isWaiting := slices.ContainsFunc(waiting, func(i int) bool { return strings.EqualFold(tables[i].Name, r.Table) })
-			if isWaiting && t.positions(r.Columns) != nil {
+			if isWaiting && t.Positions(r.Columns) != nil {
 				references = append(references, r)
 			}
 		}
@@ -70,21 +70,11 @@ func (t *Table) hindrance(references []Reference) (worst int) {
 	return worst
 }
 
-// positions is nil unless all of the columns are written.
-func (t *Table) positions(columns []string) (found []int) {
-	for _, name := range columns {
-		if found = append(found, t.Position(name)); found[len(found)-1] < 0 {
-			return nil
-		}
-	}
-	return found
-}
-
 func (t *Table) loop(r Reference) (l loop, closable bool) {
-	key := t.positions(t.Key)
-	l.columns = t.positions(r.Columns)
+	key := t.Positions(t.Key)
+	l.columns = t.Positions(r.Columns)
 	if strings.EqualFold(r.Table, t.Name) {
-		l.keys = t.positions(r.Keys)
+		l.keys = t.Positions(r.Keys)
 	}
 	l.nullable = slices.DeleteFunc(slices.Clone(l.columns), func(i int) bool { return t.Columns[i].Required || slices.Contains(key, i) })
 	l.carried, l.update = slices.Concat(l.nullable, key), &Table{Name: t.Name, Key: t.Key}
@@ -117,17 +107,9 @@ func (o *Order) Change(rows []Rows) Change {
 // open takes each reference to a later row out of insert, a copy of rows, and returns the updates that put them back.
 func (l loop) open(rows, insert Rows) Rows {
 	update, later := Rows{Table: l.update}, map[string]bool{}
-	var key []byte
-	encode := func(row []Value, columns []int) bool {
-		key = key[:0]
-		for _, column := range columns {
-			key = append(row[column].Append(key), 0xFF)
-		}
-		return !slices.ContainsFunc(columns, func(column int) bool { return row[column].Kind == Null })
-	}
 	for i := rows.Len() - 1; i >= 0; i-- {
 		row := rows.Row(i)
-		if encode(row, l.columns) && (l.keys == nil || later[string(key)]) {
+		if key := KeyOf(row, l.columns); key.Kind != Null && (l.keys == nil || later[key.plain()]) {
 			for _, column := range l.carried {
 				update.Cells = append(update.Cells, row[column])
 			}
@@ -135,9 +117,12 @@ func (l loop) open(rows, insert Rows) Rows {
 				insert.Row(i)[column] = Value{}
 			}
 		}
-		if l.keys != nil && encode(row, l.keys) {
-			later[string(key)] = true
+		if l.keys != nil {
+			later[KeyOf(row, l.keys).plain()] = true
 		}
 	}
 	return update
 }
+
+// plain makes a number and its text the same, as they are to a reference between columns of those types.
+func (v Value) plain() string { return string(v.Append(nil)) }

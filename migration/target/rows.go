@@ -83,6 +83,31 @@ func (t *Table) Position(column string) int {
 	return slices.IndexFunc(t.Columns, func(c Column) bool { return strings.EqualFold(c.Name, column) })
 }
 
+// Positions returns the indexes of columns, or nil unless the table has them all.
+func (t *Table) Positions(columns []string) (found []int) {
+	for _, name := range columns {
+		if found = append(found, t.Position(name)); found[len(found)-1] < 0 {
+			return nil
+		}
+	}
+	return found
+}
+
+// KeyOf returns one value that stands for some of a row's cells. It is null if any of them is.
+func KeyOf(row []Value, columns []int) Value {
+	if len(columns) == 1 {
+		return row[columns[0]]
+	}
+	var key []byte
+	for _, column := range columns {
+		if row[column].Kind == Null {
+			return Value{}
+		}
+		key = append(row[column].Append(key), 0xFF) // which no text has
+	}
+	return Value{Kind: Text, Text: string(key)}
+}
+
 // AppendJSON appends a row as an object.
 func (t *Table) AppendJSON(dst []byte, row []Value) []byte {
 	for i, v := range row {

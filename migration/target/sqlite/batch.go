@@ -27,14 +27,24 @@ var statementSizes = []int{256, 64, 16, 4, 1}
 // batch holds the target's turn until it is closed.
 type batch struct {
 	*Target
+	keys *foreignKeys
 	open bool
 }
 
 // Begin implements [target.Target]. Batches take turns.
 func (t *Target) Begin(ctx context.Context, e target.Entry) (target.Batch, error) {
+	keys, err := t.foreignKeys(ctx)
+	if err != nil {
+		return nil, err
+	}
 	t.turn.Lock()
-	b := &batch{Target: t, open: true}
-	err := t.exec(ctx, "BEGIN IMMEDIATE")
+	b := &batch{Target: t, keys: keys, open: true}
+	if t.enforcing != !keys.ourTask { // setting it has every statement prepared again
+		err, t.enforcing = t.exec(ctx, fmt.Sprint("PRAGMA foreign_keys = ", !keys.ourTask)), !keys.ourTask
+	}
+	if err == nil {
+		err = t.exec(ctx, "BEGIN IMMEDIATE")
+	}
 	if err == nil {
 		err = t.exec(ctx, `INSERT INTO `+ledger+` (plan, batch, migration, attempt) VALUES (?, ?, ?, ?)`, e.Plan, e.Batch, e.Migration, e.Attempt)
 	}
@@ -87,11 +97,14 @@ func (b *batch) apply(ctx context.Context, change target.Change) error {
 	for i, rows := range slices.Concat(change.Inserts, change.Updates) {
 		for _, size := range statementSizes {
 			for size = min(size, maxArguments/len(rows.Table.Columns)); rows.Len() >= size; rows = rows.Slice(size, rows.Len()) {
-				if err := b.send(ctx, statementKey{rows.Table, size, i >= len(change.Inserts)}, rows.Slice(0, size).Cells); err != nil {
+				if err := b.send(ctx, statementKey{table: rows.Table, rows: size, updates: i >= len(change.Inserts)}, rows.Slice(0, size).Cells); err != nil {
 					return err
 				}
 			}
 		}
+	}
+	if b.keys.ourTask {
+		return b.checkReferences(ctx, change.Inserts)
 	}
 	unmet, _, err := b.writer.(sqlite.DBStatus).Status(sqlite.DBStatusDeferredFKs, false)
 	if unmet > 0 {
@@ -100,19 +113,33 @@ func (b *batch) apply(ctx context.Context, change target.Change) error {
 	return err
 }
 
+// statementKey has a query, or else what a statement that writes is made from.
 type statementKey struct {
+	query   string
 	table   *target.Table
 	rows    int
 	updates bool
 }
 
-func (b *batch) send(ctx context.Context, key statementKey, cells []target.Value) (err error) {
-	statement := b.statements[key]
-	if statement == nil {
-		if statement, err = b.prepare(ctx, key); err != nil {
-			return err
-		}
+func (b *batch) statement(key statementKey, query func() (string, error)) (driver.Stmt, error) {
+	if known := b.statements[key]; known != nil {
+		return known, nil
+	}
+	text, err := query()
+	if err != nil {
+		return nil, err
+	}
+	statement, err := b.writer.Prepare(text)
+	if err == nil {
 		b.statements[key] = statement
+	}
+	return statement, err
+}
+
+func (b *batch) send(ctx context.Context, key statementKey, cells []target.Value) error {
+	statement, err := b.statement(key, func() (string, error) { return b.writing(ctx, key) })
+	if err != nil {
+		return err
 	}
 	for len(b.arguments) < len(cells) {
 		b.arguments = append(b.arguments, driver.NamedValue{Ordinal: len(b.arguments) + 1})
@@ -148,10 +175,10 @@ func argument(v *target.Value) driver.Value {
 	return float64(v.Int) / math.Pow10(int(v.Scale))
 }
 
-func (b *batch) prepare(ctx context.Context, key statementKey) (driver.Stmt, error) {
+func (b *batch) writing(ctx context.Context, key statementKey) (query string, err error) {
 	onConflict, err := b.onConflict(ctx, key.table.Name)
 	if err != nil {
-		return nil, err
+		return "", err
 	}
 	var names []string
 	for _, c := range key.table.Columns {
@@ -159,7 +186,7 @@ func (b *batch) prepare(ctx context.Context, key statementKey) (driver.Stmt, err
 	}
 	table, values := database.Quote(key.table.Name), strings.Repeat(",(?"+strings.Repeat(",?", len(names)-1)+")", key.rows)[1:]
 	if !key.updates {
-		return b.writer.Prepare(fmt.Sprintf("INSERT%s INTO %s (%s) VALUES %s", onConflict, table, strings.Join(names, ", "), values))
+		return fmt.Sprintf("INSERT%s INTO %s (%s) VALUES %s", onConflict, table, strings.Join(names, ", "), values), nil
 	}
 	set := len(names) - len(key.table.Key)
 	for i := range names {
@@ -167,8 +194,8 @@ func (b *batch) prepare(ctx context.Context, key statementKey) (driver.Stmt, err
 			names[i] = table + "." + names[i]
 		}
 	}
-	return b.writer.Prepare(fmt.Sprintf("UPDATE%s %s SET %s FROM (VALUES %s) AS given WHERE %s",
-		onConflict, table, strings.Join(names[:set], ", "), values, strings.Join(names[set:], " AND ")))
+	return fmt.Sprintf("UPDATE%s %s SET %s FROM (VALUES %s) AS given WHERE %s",
+		onConflict, table, strings.Join(names[:set], ", "), values, strings.Join(names[set:], " AND ")), nil
 }
 
 var wrapping = regexp.MustCompile(`^constraint failed: | \(\d+\)$`)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"regexp"
 	"strconv"
+	"strings"
 
 	"github.com/segno-flow/segno/migration/target"
 )
@@ -28,18 +29,18 @@ func (t *Target) Describe(ctx context.Context, name string) (*target.Table, erro
 	if err != nil || table.Columns == nil {
 		return nil, err
 	}
-	var position int
-	var other, from, to string
-	err = t.each(ctx, `SELECT seq, "table", "from", coalesce("to", (SELECT name FROM pragma_table_info("table") WHERE pk = seq + 1), '')
-		FROM pragma_foreign_key_list(?) ORDER BY id, seq`, []any{name}, []any{&position, &other, &from, &to}, func() error {
-		if position == 0 {
-			table.References = append(table.References, target.Reference{Table: other, Deferrable: true})
+	keys, err := t.foreignKeys(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, r := range keys.of[strings.ToLower(name)] {
+		if i := table.Position(r.Columns[0]); keys.ourTask && i >= 0 {
+			table.Columns[i].Filled = false // a number that SQLite makes up for a key refers to nothing
+		} else if !keys.ourTask {
+			table.References = append(table.References, r)
 		}
-		r := &table.References[len(table.References)-1]
-		r.Columns, r.Keys = append(r.Columns, from), append(r.Keys, to)
-		return nil
-	})
-	return table, err
+	}
+	return table, nil
 }
 
 var sizes = regexp.MustCompile(`\(\s*(\d+)\s*(?:,\s*(\d+)\s*)?\)`)
@@ -65,7 +66,7 @@ func typed(c target.Column, declared string) target.Column {
 		c.Type = target.BooleanType
 	case has("DEC|NUM|MONEY"):
 		c.Type, c.Precision, c.Scale, c.Digits = target.DecimalType, size, scale, floatDigits
-	case has("REAL|FLOA|DOUB"):
+	case has("REAL|FLOAT|DOUBLE"):
 		c.Type, c.Digits = target.DecimalType, floatDigits
 	default:
 		c.Digits = floatDigits

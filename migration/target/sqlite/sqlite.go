@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"sync"
+	"sync/atomic"
 
 	_ "modernc.org/sqlite" // the driver
 
@@ -18,15 +19,17 @@ import (
 
 const ledger = "segno_migration_ledger"
 
-// Target is a SQLite file. Its foreign keys are enforced, and its journal mode is left as it is.
+// Target is a SQLite file. Its foreign keys are upheld, and its journal mode is left as it is.
 type Target struct {
 	db      *sql.DB
 	counter target.Counter
+	keys    atomic.Pointer[foreignKeys]
 
 	turn       sync.RWMutex // a batch holds it from start to end, and it guards the fields below
 	writer     driver.Conn  // without database/sql, which would check each argument again
 	statements map[statementKey]driver.Stmt
 	arguments  []driver.NamedValue
+	enforcing  bool // its foreign keys
 }
 
 // Open opens a database, which must exist.
@@ -34,7 +37,7 @@ func Open(path string) (*Target, error) {
 	if _, err := os.Stat(path); err != nil {
 		return nil, fmt.Errorf("the target %s: %w; create it with its tables first, or give the plan a schema", path, errors.Unwrap(err))
 	}
-	name, err := database.SQLite(path, "foreign_keys(ON)", "cache_size(-131072)", "temp_store(MEMORY)")
+	name, err := database.SQLite(path, "foreign_keys(OFF)", "cache_size(-131072)", "temp_store(MEMORY)")
 	if err != nil {
 		return nil, err
 	}
@@ -60,6 +63,7 @@ func (t *Target) Close() error {
 func (t *Target) Run(ctx context.Context, script string) error {
 	t.turn.Lock()
 	defer t.turn.Unlock()
+	t.keys.Store(nil)
 	if err := t.exec(ctx, "SAVEPOINT script;\n"+script+"\n;RELEASE script"); err != nil {
 		_ = t.exec(ctx, "ROLLBACK") // the error may have ended the transaction
 		return err
