@@ -97,6 +97,36 @@ func TestEachExpectationCanFail(t *testing.T) {
 	}
 }
 
+func TestAnOperatorsCommands(t *testing.T) {
+	for name, statements := range map[string]string{
+		"a pause stops the timeout": `pause
+			wait 2h
+			expect the run is paused
+			continue
+			expect charge is open
+			wait 1h
+			expect tell ran 1 time`,
+		"an answer in a worker's place": `fail charge NO
+			refused "no person answers" complete charge 7
+			force complete charge 7
+			expect the output is 7`,
+		"a reset with no rule": `refused "no rule" reset choose
+			force reset choose {"outcome": "LEAVE"}
+			expect refund ran 1 time
+			expect the output is "LEFT"`,
+		"a child is cancelled": `force reset check
+			in check cancel
+			in check expect the run is cancelled
+			expect the error is CANCELLED`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			if report, err := runText(t, shipping+statements); err != nil || report.Err() != nil {
+				t.Error(err, report)
+			}
+		})
+	}
+}
+
 func TestABrokenFileIsRefusedWithItsLine(t *testing.T) {
 	for text, want := range map[string]string{
 		"start order":                    "a.flowtest has no test",

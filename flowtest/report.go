@@ -7,12 +7,16 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/segno-flow/segno/flow"
 )
 
 // Report is the outcome of test files.
 type Report struct {
 	Tests   []Result `json:"tests"`
 	Untaken []Branch `json:"untaken"` // in the flows that some test ran
+
+	Warnings []string `json:"warnings,omitzero"` // of subflows that are not under test
 }
 
 // Result is the outcome of one test.
@@ -47,6 +51,11 @@ func RunFiles(only string, paths ...string) (*Report, error) {
 			return nil, fmt.Errorf("the flows of %s: %w", f.path, err)
 		}
 		suite.taken, all.plans = all.taken, append(all.plans, suite.plans...)
+		for _, problem := range suite.missingSubflows() {
+			if warning := problem.String(); !slices.Contains(report.Warnings, warning) {
+				report.Warnings = append(report.Warnings, warning)
+			}
+		}
 		for _, t := range f.tests {
 			if strings.Contains(t.name, only) {
 				report.Tests = append(report.Tests, play(suite, t, slices.Concat(f.prelude, t.steps)))
@@ -58,6 +67,17 @@ func RunFiles(only string, paths ...string) (*Report, error) {
 	}
 	report.Untaken = all.Untaken()
 	return report, nil
+}
+
+func (s *Suite) missingSubflows() (missing flow.Problems) {
+	names := make([]string, len(s.plans))
+	for i, plan := range s.plans {
+		names[i] = plan.Flow.Name
+	}
+	for _, plan := range s.plans {
+		missing = append(missing, plan.Flow.MissingSubflows(names, "among the flows under test")...)
+	}
+	return missing
 }
 
 func readFiles(paths []string) (files []*file, err error) {

@@ -16,6 +16,7 @@ type Run struct {
 
 	world   *World
 	actor   string
+	forced  bool
 	refusal *string // what the refusal of a command must say
 }
 
@@ -38,6 +39,14 @@ func (w *World) Start(flow string, input any) *Run {
 func (r *Run) As(person string) *Run {
 	other := *r
 	other.actor = person
+	return &other
+}
+
+// Forced returns the run for an operator's commands: Complete then settles a system task in its worker's place, also
+// one that the run has failed or is stuck at, and Reset needs no rule.
+func (r *Run) Forced() *Run {
+	other := *r
+	other.forced = true
 	return &other
 }
 
@@ -108,8 +117,11 @@ func (r *Run) command(call *engine.RunCall, err error) {
 func (r *Run) Complete(task string, output any) {
 	r.world.t.Helper()
 	r, name, view := r.find(task)
-	if !r.release(name, protocol.Result{Output: r.world.encode(output)}) {
-		r.command(engine.CompleteCall(protocol.CompleteRequest{Run: r.ID, Task: name, Output: r.world.encode(output), Revision: view.Revision}, r.actor))
+	req := protocol.CompleteRequest{Run: r.ID, Task: name, Output: r.world.encode(output), Revision: view.Revision}
+	if r.forced {
+		r.command(engine.OverrideCall(req, r.actor))
+	} else if !r.release(name, protocol.Result{Output: req.Output}) {
+		r.command(engine.CompleteCall(req, r.actor))
 	}
 }
 
@@ -155,8 +167,31 @@ func (r *Run) Resume() {
 // Reset is the customer going back to an earlier task, which opens again.
 func (r *Run) Reset(task string) {
 	r.world.t.Helper()
+	r.reset(task, nil)
+}
+
+// ResetWith goes back to an earlier task, and gives it a new answer at once.
+func (r *Run) ResetWith(task string, output any) {
+	r.world.t.Helper()
+	r.reset(task, r.world.encode(output))
+}
+
+func (r *Run) reset(task string, output protocol.JSON) {
+	r.world.t.Helper()
 	r, name, view := r.find(task)
-	r.command(engine.ResetCall(protocol.ResetRequest{Run: r.ID, To: name, Revision: view.Revision}, r.actor))
+	r.command(engine.ResetCall(protocol.ResetRequest{Run: r.ID, To: name, Revision: view.Revision, Output: output, Force: r.forced}, r.actor))
+}
+
+// Pause is an operator holding the run where it is.
+func (r *Run) Pause() {
+	r.world.t.Helper()
+	r.command(engine.PauseCall(r.ID, r.actor), nil)
+}
+
+// Continue ends a pause.
+func (r *Run) Continue() {
+	r.world.t.Helper()
+	r.command(engine.ContinueCall(r.ID, r.actor), nil)
 }
 
 // Cancel undoes the run and ends it.

@@ -26,10 +26,10 @@ func (s *stage) run() *Run {
 }
 
 var (
-	commands   = []string{"complete", "fail", "signal", "resume", "reset", "cancel", "retry", "skip", "as", "refused"}
+	commands   = []string{"complete", "fail", "signal", "resume", "reset", "cancel", "retry", "skip", "pause", "continue", "force", "in", "as", "refused"}
 	statements = slices.Concat([]string{"flows", "test", "given", "start", "wait", "expect"}, commands)
 
-	runStatuses  = []string{"running", "compensating", "stuck", "completed", "failed", "cancelled"}
+	runStatuses  = []string{"running", "paused", "compensating", "stuck", "completed", "failed", "cancelled"}
 	taskStatuses = []string{"pending", "open", "held", "done", "failed", "timedOut", "skipped", "cancelled", "compensated"}
 )
 
@@ -113,6 +113,18 @@ func (s *scanner) command(verb string) func(*Run) {
 	case "as":
 		person, command := s.word("the person"), s.command(s.keyword(commands...))
 		return func(r *Run) { command(r.As(person)) }
+	case "force":
+		command := s.command(s.keyword("complete", "reset"))
+		return func(r *Run) { command(r.Forced()) }
+	case "in":
+		task := s.word("the subflow task")
+		var do func(*Run)
+		if verb := s.keyword(append([]string{"expect"}, commands...)...); verb == "expect" {
+			do = s.expectation()
+		} else {
+			do = s.command(verb)
+		}
+		return func(r *Run) { do(r.Child(task)) }
 	case "refused":
 		var text string
 		if strings.HasPrefix(s.rest(), `"`) {
@@ -130,13 +142,17 @@ func (s *scanner) command(verb string) func(*Run) {
 		task, code := s.word("the task"), s.word("the error's code")
 		return func(r *Run) { r.Fail(task, code) }
 	case "reset":
-		task := s.word("the task")
-		return func(r *Run) { r.Reset(task) }
+		task, output := s.word("the task"), s.optionalValue()
+		return func(r *Run) { r.reset(task, output) }
 	case "skip":
 		task := s.word("the task")
 		return func(r *Run) { r.Skip(task) }
 	case "resume":
 		return (*Run).Resume
+	case "pause":
+		return (*Run).Pause
+	case "continue":
+		return (*Run).Continue
 	case "retry":
 		return (*Run).Retry
 	default:

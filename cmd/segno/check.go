@@ -29,6 +29,7 @@ type checkedFile struct {
 	File     string           `json:"file"`
 	Flow     string           `json:"flow,omitzero"`
 	Problems []checkedProblem `json:"problems"`
+	Warnings []checkedProblem `json:"warnings,omitzero"`
 }
 
 type checkedProblem struct {
@@ -43,15 +44,13 @@ func (c *checkCommand) Run(context.Context) error {
 		Files []checkedFile `json:"files"`
 	}
 	failed := 0
-	for _, path := range c.Paths {
-		for _, compiled := range compileFlows(path) {
-			result.Files = append(result.Files, compiled.checked())
-			if compiled.err != nil {
-				failed++
-			}
-			if !c.JSON {
-				compiled.print()
-			}
+	for _, compiled := range compileTogether(c.Paths) {
+		result.Files = append(result.Files, compiled.checked())
+		if compiled.err != nil {
+			failed++
+		}
+		if !c.JSON {
+			compiled.print()
 		}
 	}
 	if c.JSON {
@@ -70,6 +69,8 @@ type compiledFlow struct {
 	file string
 	plan *flow.Plan
 	err  error
+
+	warnings flow.Problems
 }
 
 func (c compiledFlow) print() {
@@ -78,7 +79,12 @@ func (c compiledFlow) print() {
 	} else {
 		fmt.Printf("%s: flow %s is ok\n", render.Line(c.file), c.plan.Flow.Name)
 	}
+	for _, problem := range c.warnings {
+		warn(problem.String())
+	}
 }
+
+func warn(text string) { fmt.Fprintf(os.Stderr, "warning: %s\n\n", render.Lines(text)) }
 
 func (c compiledFlow) checked() checkedFile {
 	file := checkedFile{File: c.file}
@@ -88,10 +94,35 @@ func (c compiledFlow) checked() checkedFile {
 	} else if !located {
 		problems = flow.Problems{{Message: c.err.Error()}}
 	}
-	for _, p := range problems {
-		file.Problems = append(file.Problems, checkedProblem{p.Pos.Line, p.Pos.Column, p.Message, p.Hint})
-	}
+	file.Problems, file.Warnings = checkedProblems(problems), checkedProblems(c.warnings)
 	return file
+}
+
+func checkedProblems(problems flow.Problems) (checked []checkedProblem) {
+	for _, p := range problems {
+		checked = append(checked, checkedProblem{p.Pos.Line, p.Pos.Column, p.Message, p.Hint})
+	}
+	return checked
+}
+
+// compileTogether also warns of subflows that are not among the flows, unless one file is checked by itself, or
+// one that doesn't pass may be the flow in question.
+func compileTogether(paths []string) (flows []compiledFlow) {
+	var names []string
+	for _, path := range paths {
+		for _, compiled := range compileFlows(path) {
+			if flows = append(flows, compiled); compiled.err == nil {
+				names = append(names, compiled.plan.Flow.Name)
+			}
+		}
+	}
+	if len(names) < len(flows) || len(flows) == 1 && flows[0].file == paths[0] {
+		return flows
+	}
+	for i := range flows {
+		flows[i].warnings = flows[i].plan.Flow.MissingSubflows(names, "among the files that were checked")
+	}
+	return flows
 }
 
 // compileFlows compiles the files that a path means to deploy.

@@ -32,5 +32,10 @@ func (c *deployCommand) Run(ctx context.Context) error {
 	if len(deployed) == 0 {
 		return err
 	}
+	if err == nil {
+		for _, problem := range client.MissingSubflows(ctx, c.server, c.Paths...) {
+			warn(problem.String())
+		}
+	}
 	return errors.Join(err, c.print(flowList{deployed}, func() string { return render.Deployed(deployed) }))
 }

@@ -82,6 +82,9 @@ func (c *serveCommand) Run(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	for _, problem := range client.MissingSubflows(ctx, s.Service(), settings.Flows...) {
+		log.Warn(problem.Message, "place", problem.Location(), "hint", problem.Hint)
+	}
 	url, err := s.Listen(settings.Listen)
 	if err != nil {
 		return err

@@ -37,6 +37,9 @@ func (c *testCommand) Run(context.Context) error {
 	if err != nil {
 		return err
 	}
+	for _, warning := range report.Warnings {
+		warn(warning)
+	}
 	failed := 0
 	for _, test := range report.Tests {
 		if test.Failure != "" {
