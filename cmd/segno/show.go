@@ -30,6 +30,7 @@ func (c *showCommand) Run(ctx context.Context) error {
 	}
 	run, err = c.await(ctx, c.server, run)
 	return errors.Join(err, c.print(run, func() string {
-		return render.Run(run, c.shell()) + render.Obstacles(cli.QueuesOf(ctx, c.server, run), c.shell())
+		return render.Run(run, c.shell()) + render.Obstacles(cli.QueuesOf(ctx, c.server, run), c.shell()) +
+			render.HaltedChildren(cli.HaltedChildren(ctx, c.server, run), c.shell())
 	}))
 }
