@@ -44,6 +44,8 @@ func TestWhichRunsMove(t *testing.T) {
 	const ab, abc = "customer a customer b ", "customer a customer b customer c "
 	const abcn = abc + "customer n "
 	const decided = abc + `a.decisionBranch(X = b, else = skip).next(c)`
+	const okay = `.decisionBranch(on = 'a == 1', true = skip, false = abort("no"))`
+	const fraud = `.decisionBranch(on = 'a == 2', true = abort("fraud"), false = skip)`
 	const failing = "customer a(input = '1 / input.zero') customer b "
 	for _, c := range []struct{ name, from, answers, to, skip, open, refusal string }{
 		{name: "a task ahead", from: ab + "a.next(b)", to: abc + "a.next(c).next(b)", open: "a"},
@@ -56,7 +58,15 @@ func TestWhichRunsMove(t *testing.T) {
 		{name: "a decision stands", from: decided, answers: `a="Y"`, to: abcn + `a.decisionBranch(X = b, Y = n, else = skip).next(c)`, open: "c"},
 		{name: "a handler goes on", from: failing + "a.onFailure(b)", to: failing + "customer c a.onFailure(b.next(c))", open: "b"},
 		{name: "a task behind, skipped", from: ab + "a.next(b)", answers: "a", to: abc + "a.next(c).next(b)", skip: "c", open: "b"},
+		{name: "a new decision before an old one", from: ab + "parallel(a" + okay + ", b)", answers: "a=1", to: ab + "parallel(a" + fraud + okay + ", b)", open: "b"},
+		{name: "a decision turned round", from: abc + "parallel(a.decisionBranch(on = 'a > 1', true = c, false = skip), b)", answers: "a=1",
+			to: abc + "parallel(a.decisionBranch(on = 'a <= 1', true = skip, false = c), b)", open: "b"},
+		{name: "another threshold", from: ab + "a.decisionBranch(on = 'a > 0', true = b, false = skip)", answers: "a=1",
+			to: ab + "a.decisionBranch(on = 'a > 5', true = b, false = skip)", open: "b"},
+		{name: "a done task renamed, and skipped", from: ab + "parallel(a, b)", answers: "a", to: "customer b customer c parallel(c, b)", skip: "c", open: "b"},
 
+		{name: "a done task renamed", from: ab + "parallel(a, b)", answers: "a", to: "customer b customer c parallel(b, c)", refusal: "the new c may do that work again; if it is the same task, skip c"},
+		{name: "a done task renamed behind a new one", from: ab + "parallel(a, b)", answers: "a", to: "customer b customer c signal s parallel(s.next(c), b)", refusal: "the new c may do that work again"},
 		{name: "a task behind", from: ab + "a.next(b)", answers: "a", to: abc + "a.next(c).next(b)", refusal: "b is open, but there it comes after c, which the run has not done; to go on without it, skip c"},
 		{name: "a needed task behind", from: abc + "a.next(b).next(c)", answers: "a", to: ab + "customer n customer c(input = 'n.x') a.next(n).next(b).next(c)", skip: "n", refusal: "whose output c needs"},
 		{name: "an open task dropped", from: ab + "a.next(b)", to: "customer b b", refusal: "it lacks a, which is open"},
@@ -147,4 +157,38 @@ func TestAStuckRunIsMendedByAnUpgrade(t *testing.T) {
 		equal(r, "the status", r.view(id).Status, protocol.Failed)
 		equal(r, "may be retried", len(r.view(id).Actions) > 0, id == failed)
 	}
+}
+
+func TestAKeptSignalHasToFitTheNewForm(t *testing.T) {
+	r := newRig(t, engine.Config{}, "customer a signal paid a.next(paid)")
+	id := r.start(protocol.StartRequest{})
+	r.step(must(engine.SignalCall(protocol.SignalRequest{Run: id, Task: "paid", Output: []byte(`{"sum": 1}`)}, "")))
+	err := r.upgrade(id, "customer a signal paid(form = {amount: number}) a.next(paid)")
+	equal(r, fmt.Sprint("the refusal ", err), strings.Contains(fmt.Sprint(err), "kept for paid does not fit"), true)
+	equal(r, "the refusal", r.upgrade(id, "customer a signal paid(form = {sum: number}) a.next(paid)"), nil)
+}
+
+func TestARetryAfterAnUpgradeRunsTheSubflowThatIsNamedNow(t *testing.T) {
+	r := newRig(t, engine.Config{}, "subflow s(flow = broken) s")
+	for _, source := range []string{"flow broken customer a(input = `1 / 0`) a", "flow mended customer a a"} {
+		must(r.core.DeployAt(r.Context(), r.now, protocol.DeployRequest{Source: source}))
+	}
+	id := r.start(protocol.StartRequest{})
+	equal(r, "the status", r.view(id).Status, protocol.Failed)
+	equal(r, "the refusal", r.upgrade(id, "subflow s(flow = mended) s"), nil)
+	r.step(engine.RetryCall(id, ""))
+	equal(r, "the child's flow", r.view(r.view(id).Tasks["s"].Child).Flow, "mended")
+}
+
+func TestARunThatIsBeingUndoneGetsTheNewCompensations(t *testing.T) {
+	const rest = "customer b(compensate = undoB) worker undoB customer c a.next(b).next(c)"
+	r := newRig(t, engine.Config{}, "customer a "+rest)
+	id := r.start(protocol.StartRequest{})
+	r.answer(id, "a=1 b")
+	r.step(engine.CancelCall(id, ""))
+	equal(r, "the refusal", r.upgrade(id, "customer a(compensate = undoA) worker undoA(input = 'a') "+rest), nil)
+	r.finish(r.work(poll("w", 1, "undoB")).Tasks...)
+	r.finish(r.work(poll("w", 1, "undoA")).Tasks...)
+	equal(r, "a", r.view(id).Tasks["a"].Status, protocol.TaskCompensated)
+	equal(r, "the status", r.view(id).Status, protocol.Cancelled)
 }

@@ -16,6 +16,7 @@ type Letter struct {
 
 	kind    letterKind
 	task    string // of the parent
+	runs    string // the flow of that task, which an upgrade may have changed since the child started
 	opened  Seq    // the execution that asks
 	payload []byte
 	failure *protocol.Failure

@@ -26,14 +26,13 @@ func (t *Turn) openChild(id flow.NodeID) {
 		t.askForChild(id)
 	default:
 		t.setStage(id, away, 0)
-		t.writeToChild(x.child, id, Letter{kind: pleaseRetry, payload: t.inputOf(id), before: x.owes, held: t.isHeld(id)})
+		t.writeToChild(x.child, id, Letter{kind: pleaseRetry, runs: t.task(id).ChildFlow(), payload: t.inputOf(id), before: x.owes, held: t.isHeld(id)})
 	}
 }
 
 func (t *Turn) askForChild(id flow.NodeID) {
 	t.setStage(id, starting, 0)
-	task := t.task(id)
-	t.Letters = append(t.Letters, Letter{From: t.ID, Flow: cmp.Or(task.Flow, task.Name), Node: id, opened: t.node(id).opened})
+	t.Letters = append(t.Letters, Letter{From: t.ID, Flow: t.task(id).ChildFlow(), Node: id, opened: t.node(id).opened})
 }
 
 // Wants reports whether the task that asked for a child still waits for it.

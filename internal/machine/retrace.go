@@ -14,6 +14,8 @@ type retracing struct {
 	*Upgrade
 	was    []flow.NodeID // for each node, its counterpart in the old version, or 0
 	behind []bool        // it comes before a task that has begun
+
+	forgotten []flow.NodeID // done tasks of the old version that the new one lacks
 }
 
 func (u *Upgrade) retrace() string {
@@ -34,6 +36,11 @@ func (u *Upgrade) retrace() string {
 	if u.old.aborted() && !u.aborted() {
 		return "it lacks the abort at which the run has failed"
 	}
+	for old := range u.old.Plan.End {
+		if s := &u.old.nodes[old]; u.old.task(old) != nil && u.newID(old) == 0 && s.status == done && !s.is(bypassed) && s.phase != dropped && s.phase != skipped {
+			r.forgotten = append(r.forgotten, old)
+		}
+	}
 	for moved := true; moved; { // again, since dependsOn may point forward
 		moved = false
 		for id := range u.Plan.End {
@@ -48,42 +55,37 @@ func (u *Upgrade) retrace() string {
 			return r.explain(id)
 		}
 	}
-	return ""
+	return r.repetition()
 }
 
-// landmark names a node that holds a choice, by the task before it in the text that both versions have.
-type landmark struct {
-	after string
-	kind  flow.StepKind
-	count int // of its kind since that task
+// mayRename reports whether a task may be a forgotten one under a new name.
+func (r *retracing) mayRename(id, forgotten flow.NodeID) bool {
+	return r.was[id] == 0 && r.task(id) != nil && r.task(id).Kind == r.old.task(forgotten).Kind
 }
 
-func landmarks(plan, other *flow.Plan) map[landmark]flow.NodeID {
-	marks, after := map[landmark]flow.NodeID{}, ""
-	for id := range plan.End {
-		switch n := &plan.Nodes[id]; n.Op {
-		case flow.OpTask:
-			if _, shared := other.TaskNode(n.Task.Name); shared {
-				after = n.Task.Name
-				marks[landmark{after: after}] = id
-			}
-		case flow.OpDecision, flow.OpCatch, flow.OpWin, flow.OpOver, flow.OpResetTo, flow.OpAbort:
-			mark := landmark{after: after, kind: n.Step.Kind}
-			for marks[mark] != 0 {
-				mark.count++
-			}
-			marks[mark] = id
+// repetition refuses a move that may do a done task again under another name: one that stands in its place, or
+// would open at once.
+func (r *retracing) repetition() string {
+	oldPlaces, places := sharedBefore(r.old.Plan, r.Plan), sharedBefore(r.Plan, r.old.Plan)
+	forgotten := slices.Clone(r.forgotten)
+	for _, id := range r.bypassed { // each accounts for one
+		if i := slices.IndexFunc(forgotten, func(old flow.NodeID) bool { return r.mayRename(id, old) }); i >= 0 {
+			forgotten = slices.Delete(forgotten, i, i+1)
 		}
 	}
-	return marks
-}
-
-func counterparts(old, now *flow.Plan) []flow.NodeID {
-	was, before := make([]flow.NodeID, len(now.Nodes)), landmarks(old, now)
-	for mark, id := range landmarks(now, old) {
-		was[id] = before[mark]
+	for id := range r.Plan.End {
+		for _, old := range forgotten {
+			if r.nodes[id].phase != waiting || !r.mayRename(id, old) || !r.reached(id) && places[id] != oldPlaces[old] {
+				continue
+			}
+			why := fmt.Sprintf("it lacks %s, which is done, and the new %s may do that work again", r.old.name(old), r.name(id))
+			if r.reached(id) && r.needer(id) == "" {
+				why += "; if it is the same task, skip " + r.name(id)
+			}
+			return why + "; to have it done, go by way of a version that has neither"
+		}
 	}
-	return was
+	return ""
 }
 
 func (r *retracing) markBehind(task flow.NodeID) {
@@ -135,7 +137,8 @@ func (r *retracing) placeTask(id flow.NodeID) {
 	switch s, phase := &r.nodes[id], r.oldPhase(id); {
 	case phase == active || phase == passed:
 		s.phase = phase
-	case r.behind[id] && s.status == pending && slices.Contains(r.skip, r.name(id)) && r.needer(id) == "":
+	case s.status != pending || !slices.Contains(r.skip, r.name(id)) || r.needer(id) != "":
+	case r.behind[id] || slices.ContainsFunc(r.forgotten, func(old flow.NodeID) bool { return r.mayRename(id, old) }):
 		s.phase, s.status, s.flags = passed, done, bypassed
 		r.bypassed = append(r.bypassed, id)
 	}
@@ -169,8 +172,8 @@ func (r *retracing) placeDecision(id flow.NodeID) {
 	chosen := slices.IndexFunc(n.Step.Branches, func(b flow.Branch) bool {
 		return taken >= 0 && b.Else == old.Step.Branches[taken].Else && b.Label == old.Step.Branches[taken].Label
 	})
-	if chosen < 0 {
-		return
+	if chosen < 0 || choosesOn(n) != choosesOn(old) && r.leadsToNewWork(n.Branches[chosen]) {
+		return // under another on, the label may mean the opposite
 	}
 	r.nodes[id].phase = passed
 	for i, branch := range n.Branches {
@@ -178,6 +181,18 @@ func (r *retracing) placeDecision(id flow.NodeID) {
 			r.setPhases(branch, r.Plan.Nodes[branch].Last, skipped)
 		}
 	}
+}
+
+// leadsToNewWork reports whether a branch does something, and the run has not been in it.
+func (r *retracing) leadsToNewWork(branch flow.NodeID) (acts bool) {
+	for id := branch; id <= r.Plan.Nodes[branch].Last; id++ {
+		if phase := r.oldPhase(id); phase != waiting && phase != skipped {
+			return false
+		}
+		op := r.Plan.Nodes[id].Op
+		acts = acts || op == flow.OpTask || op == flow.OpFinish || op == flow.OpAbort || op == flow.OpResetTo
+	}
+	return acts
 }
 
 func (r *retracing) placeGuard(guard flow.NodeID) {
@@ -291,7 +306,7 @@ func (r *retracing) explain(task flow.NodeID) string {
 		case n.Op == flow.OpGate:
 			return state + ", but there it depends on a task that is not done"
 		case n.Op == flow.OpDecision:
-			return state + ", but there it comes after a decision that is new, or that lacks the branch which the run took"
+			return state + ", but there it comes after a decision that is new or changed, or that lacks the branch which the run took"
 		case n.Op != flow.OpTask || s.status != pending:
 			return fmt.Sprintf("%s, but there it comes after %s", state, r.describe(id))
 		case r.needer(id) != "":

@@ -172,6 +172,8 @@ func (u *Upgrade) misfit(old, id flow.NodeID) string {
 		return fmt.Sprintf("%s has begun as a %s task, and is a %s task there", name, before.Task.Kind, now.Task.Kind)
 	case r.isList(old) != u.isList(id), r.isCompensator(old) != u.isCompensator(id), was.is(unjudged) && now.Until == nil:
 		return name + " has begun, and there it differs in each, in until or in being a compensation"
+	case slices.ContainsFunc(was.more().early, func(e earlySignal) bool { return u.checkOldAnswer(e.output, id) != nil }):
+		return "a signal that is kept for " + name + " does not fit its form there"
 	case was.is(owed) && r.name(before.Compensator) != u.name(now.Compensator):
 		return fmt.Sprintf("%s is being undone by %s, which is not its compensation there", name, r.name(before.Compensator))
 	case r.isList(old):
@@ -183,16 +185,16 @@ func (u *Upgrade) misfit(old, id flow.NodeID) string {
 	case was.status == done && len(now.Bars) > 0 && was.more().doneBy == "":
 		return "who did " + name + " was not kept, and notBy asks for it there"
 	case was.status == done && !was.is(bypassed):
-		if err := u.checkOldAnswer(old, id); err != nil {
+		if err := u.checkOldAnswer(was.output, id); err != nil {
 			return fmt.Sprintf("the answer to %s does not fit its form there: %v", name, err)
 		}
 	}
 	return ""
 }
 
-func (u *Upgrade) checkOldAnswer(old, id flow.NodeID) error {
+func (u *Upgrade) checkOldAnswer(answer Payload, id flow.NodeID) error {
 	if form := u.task(id).Form; form != nil {
-		return form.Validate(u.old.read(u.old.node(old).output))
+		return form.Validate(u.old.read(answer))
 	}
 	return nil
 }
@@ -236,6 +238,8 @@ func (t *Turn) Arrive(u *Upgrade) {
 			t.wake(id)
 		}
 		t.advance()
+	} else if mayBeStopped := t.kin.parent != 0 && t.ending == isCancelled && !t.kin.recalled; t.Ended == 0 && !mayBeStopped {
+		t.undoAll() // the new version may have compensations that the old one lacked
 	}
 }
 
