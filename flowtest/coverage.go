@@ -42,7 +42,7 @@ func (w *World) observe() {
 		for _, event := range w.events(id, w.observed[id]) {
 			w.observed[id], w.suite.taken[wayTo(plan, takenBy(plan, event))] = event.Seq, true
 			if event.Child != 0 {
-				w.runs = append(w.runs, event.Child)
+				w.runs, w.places[event.Child] = append(w.runs, event.Child), w.placeOf(id).within(event.Task)
 			}
 		}
 	}

@@ -80,7 +80,8 @@ func (r *Run) ExpectOrder(tasks ...string) {
 	}
 }
 
-// Attempts returns what workers or services were given for a task, in order.
+// Attempts returns what workers or services were given for a task, in order. Of a child, it has those of the earlier
+// children of the same task too.
 func (r *Run) Attempts(task string) []protocol.Claim {
 	r.world.t.Helper()
 	matches := r.attemptsAt(task)
@@ -91,7 +92,7 @@ func (r *Run) attemptsAt(task string) func(protocol.Claim) bool {
 	r.world.t.Helper()
 	r, name, _ := r.find(task)
 	return func(claim protocol.Claim) bool {
-		return claim.Run == r.ID && (claim.Task == name || declaredName(claim.Task) == name)
+		return r.world.placeOf(claim.Run) == r.world.placeOf(r.ID) && (claim.Task == name || declaredName(claim.Task) == name)
 	}
 }
 

@@ -47,7 +47,7 @@ func readFile(path string) (*file, error) {
 	} else if len(text) > maxFileSize {
 		return nil, fmt.Errorf("%s is larger than the %d MiB that it may have", path, maxFileSize>>20)
 	}
-	return parse(path, string(text))
+	return parse(path, strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)))
 }
 
 func parse(path, text string) (*file, error) {

@@ -20,9 +20,15 @@ choose.decisionBranch(
 
 const review = "flow review\ncustomer approve\napprove"
 
+const lease = `flow lease
+subflow month(until = ` + "`false`" + `, max = 120)
+month.onFailure(skip)`
+
+const month = "flow month\ntimer due(after = 30d)\nworker bill(compensate = credit)\nworker credit\ndue.next(bill)"
+
 func runText(t *testing.T, text string) (*Report, error) {
 	t.Chdir(t.TempDir())
-	for name, content := range map[string]string{"order.flow": order, "review.flow": review, "a.flowtest": text} {
+	for name, content := range map[string]string{"order.flow": order, "review.flow": review, "lease.flow": lease, "month.flow": month, "a.flowtest": text} {
 		if err := os.WriteFile(name, []byte(content), 0o600); err != nil {
 			t.Fatal(err)
 		}
@@ -49,6 +55,7 @@ func TestAFileThatPassesLeavesTheOtherBranchesUntaken(t *testing.T) {
 	for name, text := range map[string]string{
 		"clean":                   shipping,
 		"saved on Windows":        "\uFEFF" + strings.ReplaceAll(shipping, "\n", "\r\n"),
+		"with bare returns":       strings.ReplaceAll(shipping, "\n", "\r"),
 		"typed with tabs and all": strings.NewReplacer("  ", "\t", "expect", "Expect", " is ", "\u00A0IS ", "2s", "2S").Replace(shipping) + "\n\n// end",
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -124,6 +131,26 @@ func TestAnOperatorsCommands(t *testing.T) {
 				t.Error(err, report)
 			}
 		})
+	}
+}
+
+func TestLongTimesRoundsAndLists(t *testing.T) {
+	report, err := runText(t, `test ten years, with the children of all rounds counted
+		start lease
+		wait 3599d
+		expect month/bill ran 119 times
+		cancel
+		expect month/credit ran 119 times
+	test items that a view leaves out
+		start order [`+strings.Repeat("1, ", 150)+`7]
+		expect pack[0] ran 0 times
+		complete choose {"outcome": "SHIP"}
+		expect pack[150] is done
+		expect pack[150] got 7
+		force reset choose
+		in check expect the run is cancelled`)
+	if err != nil || report.Err() != nil {
+		t.Error(err, report)
 	}
 }
 

@@ -69,16 +69,19 @@ func (r *Run) History() []protocol.Event {
 	return r.world.events(r.ID, 0)
 }
 
-// Child returns the child run of a subflow task.
+// Child returns the latest child run of a subflow task.
 func (r *Run) Child(task string) *Run {
 	r.world.t.Helper()
 	parent, name, view := r.find(task)
-	if view.Child == 0 {
-		r.world.t.Fatalf("%s has no child run: it is a %s task, and %s", name, view.Kind, describe(view))
+	for _, id := range slices.Backward(r.world.runs) {
+		if r.world.places[id] == r.world.placeOf(parent.ID).within(name) {
+			child := *parent
+			child.ID = id
+			return &child
+		}
 	}
-	child := *parent
-	child.ID = view.Child
-	return &child
+	r.world.t.Fatalf("%s has no child run: it is a %s task, and %s", name, view.Kind, describe(view))
+	return nil
 }
 
 // find follows a path to the run that has the task.
@@ -90,9 +93,29 @@ func (r *Run) find(path string) (*Run, string, protocol.Task) {
 	run := r.View()
 	task, found := run.Tasks[path]
 	if !found {
+		task, found = r.item(path)
+	}
+	if !found {
 		r.world.t.Fatalf("the flow %s has no task %s%s", run.Flow, path, didYouMean(path, slices.Sorted(maps.Keys(run.Tasks))))
 	}
 	return r, path, task
+}
+
+// item finds one that a view leaves out: it is of a long list, or of none that the task has at present.
+func (r *Run) item(name string) (protocol.Task, bool) {
+	r.world.t.Helper()
+	plan := r.world.planOf(r.ID)
+	task, index := protocol.SplitTask(name)
+	id, declared := plan.TaskNode(task)
+	if !declared || index < 0 || plan.Nodes[id].Each == nil {
+		return protocol.Task{}, false
+	}
+	items, err := r.world.core.Items(background, r.ID, task, index, 1)
+	r.world.check(err)
+	if item, listed := items[name]; listed {
+		return item, true
+	}
+	return protocol.Task{Kind: string(plan.Nodes[id].Task.Kind), Status: protocol.TaskPending}, true
 }
 
 func (r *Run) command(call *engine.RunCall, err error) {

@@ -1,6 +1,7 @@
 package flowtest
 
 import (
+	"cmp"
 	"math/rand/v2"
 	"slices"
 	"time"
@@ -15,9 +16,9 @@ import (
 var Epoch = time.Date(2030, time.January, 7, 9, 0, 0, 0, time.UTC)
 
 const (
-	endlessLease = 200 * 365 * 24 * time.Hour
-	maxSteps     = 100_000 // of the engine in one test, past which a flow is taken to loop without end
-	workerName   = "flowtest"
+	forEver    = 200 * 365 * 24 * time.Hour
+	maxSteps   = 100_000 // of the engine in one test, past which a flow is taken to loop without end
+	workerName = "flowtest"
 )
 
 // World is an engine for one test. After each of its methods, all that can happen without a person or the clock has
@@ -35,14 +36,25 @@ type World struct {
 	handed   []protocol.Claim // every attempt, in order
 	runs     []protocol.RunID // children too
 	flowOf   map[protocol.RunID]string
-	observed map[protocol.RunID]int // the latest event that the suite has seen
+	places   map[protocol.RunID]place // of children
+	observed map[protocol.RunID]int   // the latest event that the suite has seen
 }
+
+// place is where a child stands in its family. The children of one task's rounds, resets and retries share it.
+type place struct {
+	top  protocol.RunID
+	path string
+}
+
+func (w *World) placeOf(id protocol.RunID) place { return cmp.Or(w.places[id], place{top: id}) }
+
+func (p place) within(task string) place { return place{p.top, p.path + "/" + task} }
 
 // New returns a world with the suite's flows deployed and no runs.
 func (s *Suite) New(t T) *World {
 	t.Helper()
-	w := &World{t: t, suite: s, now: Epoch, flowOf: map[protocol.RunID]string{}, observed: map[protocol.RunID]int{}}
-	config := engine.Config{Lease: endlessLease, Broker: true}
+	w := &World{t: t, suite: s, now: Epoch, flowOf: map[protocol.RunID]string{}, places: map[protocol.RunID]place{}, observed: map[protocol.RunID]int{}}
+	config := engine.Config{Lease: forEver, LookAhead: forEver, Broker: true}
 	config.Services, w.queues = s.needs()
 	var err error
 	w.core, err = engine.NewCore(background, memstore.New(), config, rand.NewPCG(1, 1))

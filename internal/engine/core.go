@@ -28,6 +28,7 @@ type Config struct {
 	Broker     bool          // whether flows may publish
 	CacheBytes int64         // for runs in memory; 64 MiB
 	PageSize   int           // how many tickets of a queue, or wake-ups, are read at a time; 1,024
+	LookAhead  time.Duration // how far ahead wake-ups are read, and so how often an idle core steps; 1 min
 	Shards     *store.Shards // owned at first; all
 	Log        *slog.Logger
 	Observer   Observer

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"math"
 	"time"
 
@@ -9,9 +10,6 @@ import (
 	"github.com/segno-flow/segno/internal/store"
 	"github.com/segno-flow/segno/protocol"
 )
-
-// lookAhead is how far ahead wake-ups are read from the store.
-const lookAhead = time.Minute
 
 // wakes is the near timers: for each run the next, if it is no later than horizon. It has those of runs with
 // claims whenever they are, because the store's index has such runs under [store.Claimed].
@@ -77,7 +75,7 @@ func (c *Core) fireWakes() {
 }
 
 func (c *Core) readWakes() {
-	until := int64(c.now.Add(lookAhead))
+	until := int64(c.now.Add(cmp.Or(c.config.LookAhead, time.Minute)))
 	after := c.wakes.horizon
 	if after.At <= store.Claimed {
 		after = store.Wake{At: store.Claimed, Run: math.MaxInt64}
