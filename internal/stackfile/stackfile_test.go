@@ -53,9 +53,9 @@ func TestShortFormsAndAnchors(t *testing.T) {
 	t.Setenv("PORT", "5432")
 	f, err := read(t, `
 policy: Stand-by
-env: {A: 1, B: "${PORT}"}
+env: {A: 1, B: "${PORT:-1}${NO_SUCH_VARIABLE:-}"}
 members:
-  db: &plain {command: [postgres, -p, 5432], provides: db, ready: {tcp: "${PORT}"}, restart: unless-stopped, env: {A: no}}
+  db: &plain {command: [postgres, -p, 5432], provides: db, ready: {tcp: "${NO_SUCH_VARIABLE:-127.0.0.1}:${PORT}"}, restart: unless-stopped, env: {A: no}}
   copy: {<<: *plain, restart: no}
 `)
 	if err != nil {
@@ -90,6 +90,7 @@ func TestMistakesAreReportedWithTheirLines(t *testing.T) {
 		{a + "    ready: {http: /health}", "shop.yaml:4:13: http must be like"},
 		{a + "    address: here:1", "shop.yaml:4:5: a announces its own address"},
 		{a + "    env: {SEGNO_MEMBER: b}", "shop.yaml:4:11: SEGNO_MEMBER is set by segno up"},
+		{a + "    dir: ${A:-${B}}", "shop.yaml:4:10: the default of A can't hold another variable"},
 		{a + "    dir: nowhere", "shop.yaml:4:5: there is no folder"},
 		{a + "  a: {command: y}", "shop.yaml:4:3:"},
 		{a + "  b: {}", "shop.yaml:4:3: b has no command"},

@@ -1,6 +1,7 @@
 package yamlfile
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -10,7 +11,7 @@ import (
 )
 
 // Expanded is text with environment variables put in the place of ${NAME}. That happens after parsing, so a
-// variable's value is never read as YAML. $${ stands for ${ itself.
+// variable's value is never read as YAML. ${NAME:-text} has a default, and $${ stands for ${ itself.
 type Expanded string
 
 var variable = regexp.MustCompile(`\$\$\{|\$\{[^}]*\}`)
@@ -21,9 +22,11 @@ func (e *Expanded) UnmarshalYAML(node *yaml.Node) (err error) {
 		if part == "$${" {
 			return "${"
 		}
-		name := part[2 : len(part)-1]
-		value := os.Getenv(name)
-		if value == "" && err == nil {
+		name, fallback, optional := strings.Cut(part[2:len(part)-1], ":-")
+		value := cmp.Or(os.Getenv(name), fallback)
+		if strings.Contains(fallback, "${") && err == nil {
+			err = Errorf(node, "the default of %s can't hold another variable", name)
+		} else if value == "" && !optional && err == nil {
 			err = Errorf(node, "the environment variable %s is not set, or empty", name)
 		}
 		return value
