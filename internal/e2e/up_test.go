@@ -258,3 +258,14 @@ func TestTheExampleStackServesACoffee(t *testing.T) {
 	u.interrupt()
 	u.saidInOrder("bar * stopped", "reporter * stopped")
 }
+
+func TestUpSaysWhyItStillWaits(t *testing.T) {
+	t.Parallel()
+	u := bringUp(t, `
+members:
+  db: {command: sleep 600, ready: {command: echo no such role; exit 2}}
+  web: {command: sleep 600}
+`)
+	u.says("db * is not ready yet: its probe exited with 2: no such role", "web * has not announced itself yet; if it doesn't speak the protocol")
+	u.interrupt()
+}

@@ -22,7 +22,7 @@ const (
 
 // awaitReady asks until the program is ready. If ctx ends first, it returns the last complaint.
 func (s *slot) awaitReady(ctx context.Context, env []string) (complaint error) {
-	ready := s.program.Ready
+	ready, began, said := s.program.Ready, time.Now(), false
 	for delay := min(firstProbePause, ready.Interval); ; delay = min(2*delay, ready.Interval) {
 		trying, cancel := context.WithTimeout(ctx, ready.Timeout)
 		err := s.probe(trying, env)
@@ -32,6 +32,10 @@ func (s *slot) awaitReady(ctx context.Context, env []string) (complaint error) {
 		}
 		if ctx.Err() == nil {
 			complaint = err
+		}
+		if complaint != nil && !said && time.Since(began) > reminder {
+			said = true
+			s.note(s.label, "is not ready yet: %v", complaint)
 		}
 		if !pause.For(ctx, delay) {
 			return complaint

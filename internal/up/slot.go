@@ -145,7 +145,7 @@ func (s *slot) reportEnd(tag string, end ending, again bool) (_ ending, stackFai
 		if !end.failed && !hasRun(m, own) {
 			end = ending{end.how + " before it was up", true}
 			if !m.Plain && len(own) == 0 {
-				end.how += "; if it doesn't speak the protocol, give it a probe with ready"
+				end.how += "; " + protocolHint
 			}
 		}
 		if again || end.failed {

@@ -14,6 +14,8 @@ import (
 // reminder is how long a start-up may stand still before it says whom it waits for.
 const reminder = 5 * time.Second
 
+const protocolHint = "if it doesn't speak the protocol, give it a probe with ready"
+
 // board is the latest news of the stack and of the slots.
 type board struct {
 	mu      sync.Mutex
@@ -56,11 +58,20 @@ func (l *launcher) watch(ctx context.Context) {
 			return
 		case view.Version == shown.Version && view.Status == protocol.StackStarting && view.Reason != reminded:
 			reminded = view.Reason
-			l.say("still %s", reminded)
+			l.remind(view)
 		}
 		l.showChanges(shown, view)
 		l.board.post(func() { l.board.view = view })
 		shown, failures = view, 0
+	}
+}
+
+func (l *launcher) remind(view *protocol.Stack) {
+	l.say("still %s", view.Reason)
+	for _, name := range slices.Sorted(maps.Keys(view.Members)) {
+		if m := view.Members[name]; !m.Plain && m.State == protocol.MemberAbsent {
+			l.note(name, "has not announced itself yet; %s", protocolHint)
+		}
 	}
 }
 
