@@ -63,7 +63,9 @@ func shareInbox(t *testing.T) {
 	}
 	b.act("/cancel", `{}`)
 
-	act := func(who bearer, route, body string) { accepted[protocol.Run](t, who.post(r.path("/tasks/"+route), body)) }
+	act := func(who bearer, route, body string) {
+		accepted[protocol.Run](t, who.post(r.path("/tasks/"+route), body))
+	}
 	act(early, "prepare/claim", `{}`)
 	refused(t, late.post(r.path("/tasks/prepare/release"), `{}`), protocol.Conflict, "early holds")
 	s.restart()

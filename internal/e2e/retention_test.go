@@ -3,6 +3,7 @@ package e2e
 import (
 	"bytes"
 	"fmt"
+	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -45,7 +46,7 @@ func retention(t *testing.T) {
 	own, shared, scheduled, unused := s.putFile("own"), s.putFile("shared"), s.putFile("scheduled"), s.putFile("unused")
 	file := func(ref protocol.DataRef) string { return "/v1/data/" + ref.String() }
 	accepted[protocol.Schedule](t, s.do(request{
-		method: "PUT", url: "/v1/schedules/leap", body: fmt.Sprintf(`{"flow": "brief", "cron": "0 0 29 2 *", "input": %q}`, scheduled),
+		method: "PUT", url: "/v1/schedules/leap", body: fmt.Sprintf(`{"flow": "brief", "cron": "0 0 29 2 *", "input": "/v1/data/%s"}`, url.QueryEscape(scheduled.String())),
 	}))
 	family := s.startFamily(fmt.Sprintf(`{"flow": "parent", "input": "see %s"}`, shared))
 	untold := s.startWith(`{"flow": "brief", "notify": "endings"}`)

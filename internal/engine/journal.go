@@ -53,8 +53,9 @@ func (r *liveRun) Append(e machine.Event) {
 		r.entry = r.core.buffers.take()
 	}
 	r.entry, r.lastSeq = machine.AppendEvent(r.entry, &e), e.Seq
+	r.core.noteMentionsInText(r.core.turn.ID, e.Detail) // a run that is starting has no Run yet
 	if len(e.Payload) > 0 {
-		r.core.noteMentions(r.core.turn.ID, e.Payload) // a run that is starting has no Run yet
+		r.core.noteMentions(r.core.turn.ID, e.Payload)
 		r.payloads = append(r.payloads, payload{e.Seq, e.Payload})
 		r.payloadBytes += cap(e.Payload)
 	}

@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"cmp"
 	"crypto/sha256"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/segno-flow/segno/internal/store"
 	"github.com/segno-flow/segno/protocol"
@@ -14,9 +16,28 @@ var refPrefix = []byte("sha256:")
 
 const refLength = len("sha256:") + 2*sha256.Size
 
+// plainSpelling undoes the escapes that a reference may have in a URL, or in JSON however deeply quoted.
+var plainSpelling = func() *strings.Replacer {
+	pairs := []string{`\`, "", "%3a", ":", "%3A", ":", "u003A", ":"}
+	for _, char := range "0123456789abcdefhs:" {
+		pairs = append(pairs, fmt.Sprintf("u%04x", char), string(char))
+	}
+	return strings.NewReplacer(pairs...)
+}()
+
+// noteMentionsInText is for a key, labels and the like, which are seldom long enough.
+func (c *Core) noteMentionsInText(run protocol.RunID, text string) {
+	if len(text) >= refLength {
+		c.noteMentions(run, []byte(text))
+	}
+}
+
 // noteMentions keeps the files that a payload refers to for as long as its run. A reference counts wherever it stands,
 // also within other text.
 func (c *Core) noteMentions(run protocol.RunID, payload []byte) {
+	if len(payload) > refLength && (bytes.Contains(payload, []byte(`\u00`)) || bytes.Contains(payload, []byte("%3"))) {
+		payload = []byte(plainSpelling.Replace(string(payload)))
+	}
 	for len(payload) >= refLength {
 		at := bytes.Index(payload, refPrefix)
 		if at < 0 || at+refLength > len(payload) {

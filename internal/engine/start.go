@@ -68,6 +68,7 @@ func (c *Core) startRun(r *RunCall) (*liveRun, error) {
 	identity.ID, identity.Key = protocol.RunID(sequence<<8|int64(shard)), req.Key
 	if req.Key != "" {
 		c.starts.keyed[startKey{req.Flow, req.Key}] = identity.ID
+		c.noteMentionsInText(identity.ID, req.Key)
 	}
 	origin := machine.Origin{Priority: int32(req.Priority), Notify: req.Notify, Trace: r.trace, Labels: machine.PackLabels(req.Labels)}
 	return c.create(identity, origin, r.actor, req.Input), nil

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/segno-flow/segno/internal/store"
 	"github.com/segno-flow/segno/protocol"
@@ -27,11 +28,12 @@ func (s Shared) ClaimRelease(ctx context.Context, ref string, before, now, lapse
 	return s.changesRelease(ctx, `UPDATE segno_releases SET claimed = $1 WHERE ref = $2 AND at < $3 AND claimed < $4`, now, ref, before, lapsed)
 }
 
-// IsMentioned implements [store.Releases]. Flows and records are few, so they are searched and not indexed.
+// IsMentioned implements [store.Releases]. Flows and records are few, so they are searched and not indexed: for the
+// digits alone, since the colon may be escaped.
 func (s Shared) IsMentioned(ctx context.Context, ref string) (bool, error) {
 	found, err := all(ctx, s, single[bool], `SELECT EXISTS (SELECT 1 FROM segno_mentions WHERE ref = $1)
 		OR EXISTS (SELECT 1 FROM segno_flows WHERE `+s.Contains("model", "$2")+`)
-		OR EXISTS (SELECT 1 FROM segno_records WHERE `+s.Contains("data", "$2")+`)`, ref, []byte(ref))
+		OR EXISTS (SELECT 1 FROM segno_records WHERE `+s.Contains("data", "$2")+`)`, ref, []byte(strings.TrimPrefix(ref, "sha256:")))
 	return err != nil || found[0], err
 }
 
