@@ -37,6 +37,10 @@ type state struct {
 	Handled  time.Time        `json:"handled"`           // no tick up to here is still to be decided on
 	Starting time.Time        `json:"starting,omitzero"` // a tick that is to have a run, which may not have been started yet
 	Open     []protocol.RunID `json:"open,omitempty"`    // its runs that may be under way
+
+	// Former is the settings that Starting was decided under, if they were replaced since. A start key holds for one
+	// flow only, so the new ones could give the tick a second run.
+	Former *protocol.ScheduleSpec `json:"former,omitempty"`
 }
 
 // New returns a scheduler, which starts no run by itself before [Scheduler.Run].
@@ -66,10 +70,14 @@ func (s *Scheduler) SetSchedule(ctx context.Context, spec protocol.ScheduleSpec)
 		return nil, err
 	}
 	return s.change(ctx, spec.Name, func(e *record.Entry[state]) error {
-		if st := &e.Value; st.Cron != spec.Cron || st.TimeZone != spec.TimeZone {
+		st := &e.Value
+		if st.Cron != spec.Cron || st.TimeZone != spec.TimeZone {
 			st.passTo(s.now())
 		}
-		e.Value.ScheduleSpec = spec
+		if !st.Starting.IsZero() && st.Former == nil {
+			st.Former = new(st.ScheduleSpec)
+		}
+		st.ScheduleSpec = spec
 		return nil
 	})
 }

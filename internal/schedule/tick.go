@@ -1,6 +1,7 @@
 package schedule
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -104,7 +105,7 @@ func (s *Scheduler) lookBack(ctx context.Context, st *state, tick time.Time) (ov
 
 func (s *Scheduler) startTick(ctx context.Context, st *state) error {
 	tick := st.Starting
-	run, refusal := s.start(ctx, &st.ScheduleSpec, tick, "schedule:"+st.Name+":"+tick.UTC().Format(time.RFC3339))
+	run, refusal := s.start(ctx, cmp.Or(st.Former, &st.ScheduleSpec), tick, "schedule:"+st.Name+":"+tick.UTC().Format(time.RFC3339))
 	if protocol.Temporary(refusal) {
 		return refusal
 	}
@@ -115,7 +116,7 @@ func (s *Scheduler) startTick(ctx context.Context, st *state) error {
 		if !st.Starting.Equal(tick) {
 			return // the next owner was quicker
 		}
-		if st.Starting = (time.Time{}); refusal != nil {
+		if st.Starting, st.Former = (time.Time{}), nil; refusal != nil {
 			st.Error = refusal.Error()
 		} else {
 			st.noteRun(run.ID, tick)

@@ -183,3 +183,23 @@ func TestATickHasOneRunWhereverItsNodeDies(t *testing.T) {
 		})
 	}
 }
+
+func TestATickHasOneRunThoughItsScheduleGetsAnotherFlowMeanwhile(t *testing.T) {
+	withRig(t, protocol.ScheduleSpec{}, func(r *rig) {
+		must(r.engine.Deploy(r.Context(), protocol.DeployRequest{Source: "flow other\ncustomer approve\napprove"}))
+		r.stop()
+		r.boot(&dying{r.engine.Records(), 2})
+		r.pass(5)
+		r.stop()
+		r.expect("05run")
+		r.Scheduler = New(r.engine, r.engine.Records(), r.log)
+		must(r.SetSchedule(r.Context(), protocol.ScheduleSpec{Name: "often", Flow: "other", Cron: "*/5 * * * *"}))
+		r.down(1)
+		r.expect("05run")
+		r.finishLast()
+		r.pass(5)
+		if runs := must(r.engine.Runs(r.Context(), protocol.ListRequest{Flow: "other"})).Runs; len(runs) != 1 {
+			r.Errorf("after the next tick, the new flow has the runs %+v", runs)
+		}
+	})
+}
