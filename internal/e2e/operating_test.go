@@ -131,3 +131,13 @@ func bulkChange(t *testing.T) {
 		t.Errorf("of %d runs, %d were counted and %d changed; %v are left", runs, count.Runs, changed, left)
 	}
 }
+
+func TestAnEmptyFilterCancelsNothing(t *testing.T) {
+	s := startSystem(t)
+	s.deploy("flow brief\ncustomer ask\nask")
+	s.startWith(`{"flow": "brief", "key": "007"}`)
+	for _, flag := range []string{"--flow", "--key"} {
+		s.expectCommand(2, flag+": it is empty", "cancel", "--all", "--yes", flag, "")
+	}
+	s.expectCommand(0, "Changed 1 run.", "cancel", "--all", "--yes", "--flow", "brief", "--key", "007")
+}
