@@ -57,9 +57,9 @@ func claimEmpty(ctx context.Context, tx pgx.Tx) error {
 	if _, err := tx.Exec(ctx, `SELECT segno_durable(); LOCK TABLE segno_nodes, `+strings.Join(copiedTables, ", ")); err != nil {
 		return err
 	}
-	var served, used bool
-	err := tx.QueryRow(ctx, `SELECT EXISTS (SELECT FROM segno_nodes WHERE expires > clock_timestamp()), EXISTS (SELECT FROM segno_flows)`).
-		Scan(&served, &used)
+	var served, used, hasRecords bool
+	err := tx.QueryRow(ctx, `SELECT EXISTS (SELECT FROM segno_nodes WHERE expires > clock_timestamp()), EXISTS (SELECT FROM segno_flows),
+		EXISTS (SELECT FROM segno_records)`).Scan(&served, &used, &hasRecords)
 	switch {
 	case err != nil:
 		return err
@@ -67,6 +67,8 @@ func claimEmpty(ctx context.Context, tx pgx.Tx) error {
 		return errors.New("the target has flows already, and a copy never overwrites or merges: name an empty database")
 	case served:
 		return errors.New("a server is running on the target: stop it, copy, and then start it")
+	case hasRecords:
+		return errors.New("the target has been used, for tokens, stacks or the like, and a copy never overwrites or merges: name an empty database")
 	}
 	_, err = tx.Exec(ctx, `DELETE FROM segno_nodes; DELETE FROM segno_settings; DELETE FROM segno_counters`)
 	return err

@@ -222,6 +222,10 @@ func copying(t *testing.T, url string) {
 	_, err := s.CopyFrom(ctx, file.Dialect, func(Copied) {})
 	refused(t, err, "a server is running")
 	check(t, s.Leave(ctx, s.node))
+	check(t, pgtest.Exec(url, `INSERT INTO segno_records VALUES ('token', 'ci', 1, 'x')`))
+	_, err = s.CopyFrom(ctx, file.Dialect, func(Copied) {})
+	refused(t, err, "has been used")
+	check(t, pgtest.Exec(url, `DELETE FROM segno_records`))
 	copied, err := s.CopyFrom(ctx, file.Dialect, func(Copied) {})
 	check(t, err)
 
