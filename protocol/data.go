@@ -77,6 +77,9 @@ type DataBackend interface {
 	List(ctx context.Context, each func(DataRef) error) error
 	// Delete removes a file, if it is there.
 	Delete(ctx context.Context, ref DataRef) error
+	// Enrol notes for good that a store of this name uses the backend, and returns the names of all that do. Files
+	// are deleted only while there is one, since a store can't know what another needs.
+	Enrol(ctx context.Context, store string) (stores []string, err error)
 	// Sweep removes what is left of unfinished Puts that have written nothing since the given time.
 	Sweep(ctx context.Context, idleSince time.Time) error
 }

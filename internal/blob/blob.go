@@ -33,10 +33,11 @@ func New(backend protocol.DataBackend, log *slog.Logger) *Store {
 	return &Store{backend: backend, log: log, limit: protocol.MaxDataSize}
 }
 
-// The two folders of a backend.
+// The folders of a backend.
 const (
 	Files    = "sha256"
 	Incoming = "segno-incoming" // uploads whose names are not known yet
+	Stores   = "segno-stores"   // an empty file for each store that uses the backend
 )
 
 // Key is the path of a file in a backend. All use the same, so that files move between them by plain copying.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/segno-flow/segno/internal/blob"
 	"github.com/segno-flow/segno/protocol"
 )
 
@@ -131,4 +132,34 @@ func storeHas(t *testing.T, db, text string) (found bool) {
 		t.Fatal(err)
 	}
 	return found
+}
+
+func TestARestoredStoreDeletesNoFileOfTheOneThatItCameFrom(t *testing.T) { onEachStore(t, sharedData) }
+
+func sharedData(t *testing.T) {
+	data, backup := t.TempDir(), filepath.Join(t.TempDir(), "backup.tar")
+	live := startSystem(t, "--data", data)
+	marks, _ := filepath.Glob(filepath.Join(data, blob.Stores, "*"))
+	if len(marks) != 1 {
+		t.Fatalf("the nodes of one store have left the marks %q", marks)
+	}
+	live.deploy("flow brief\ncustomer ask\nask")
+	file := "/v1/data/" + live.putFile("a payslip").String()
+	needs := live.startWith(fmt.Sprintf(`{"flow": "brief", "input": %q}`, file))
+	live.expectCommand(0, "Backed up", "backup", backup)
+
+	db, _ := newStore(t)
+	live.expectCommand(0, "Restored", "restore", backup, "--db", db, "--data", data)
+	drill := startNodes(t, db, 1, "--data", data, "--retain", "1s", "--retain-files", "1s")
+	drill.open(needs.ID).answer("ask", "1")
+	eventually(t, "the file to be due", func() bool {
+		return strings.Contains(drill.nodes[0].output.String(), "old files could not be deleted") || !live.get(file).ok()
+	})
+	if answer := live.get(file); !answer.ok() || !strings.Contains(drill.nodes[0].output.String(), "remove "+filepath.Base(marks[0])) {
+		t.Fatalf("the file of a live run is %s, and the other store says %s", answer, drill.nodes[0].output.String())
+	}
+	if err := os.Remove(marks[0]); err != nil {
+		t.Fatal(err)
+	}
+	drill.awaitGone(file)
 }

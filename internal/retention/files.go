@@ -2,8 +2,12 @@ package retention
 
 import (
 	"context"
+	"fmt"
+	"slices"
+	"strings"
 	"time"
 
+	"github.com/segno-flow/segno/internal/blob"
 	"github.com/segno-flow/segno/internal/pause"
 	"github.com/segno-flow/segno/internal/store"
 	"github.com/segno-flow/segno/protocol"
@@ -23,15 +27,35 @@ type Files struct {
 	Releases store.Releases
 	Backend  protocol.DataBackend
 	Grace    time.Duration
+	Identity string // of the store, in the backend
+}
+
+// Enrol marks a backend as used by a store, and returns the other stores that use it.
+func Enrol(ctx context.Context, backend protocol.DataBackend, identity string) (others []string, err error) {
+	stores, err := backend.Enrol(ctx, identity)
+	return slices.DeleteFunc(stores, func(name string) bool { return name == identity }), err
+}
+
+// SharedWith says why no file is deleted, and the way out.
+func SharedWith(others []string) error {
+	return fmt.Errorf("another database uses the data store and may need any file: give each its own --data, or if the other is gone "+
+		"for good, as after a restore, a copy or a move, remove %s from the data store's folder %s", strings.Join(others, " and "), blob.Stores)
 }
 
 // Pass deletes all that are due, and returns how many.
 func (f Files) Pass(ctx context.Context) (deleted int, err error) {
 	before := time.Now().Add(-f.Grace).UnixMilli()
 	for after := ""; ; {
+		others, err := Enrol(ctx, f.Backend, f.Identity) // even with nothing to delete, in case the wrong mark was removed
+		if err != nil {
+			return deleted, err
+		}
 		refs, err := f.Releases.Released(ctx, after, before, filesAtATime)
 		if len(refs) == 0 {
 			return deleted, err
+		}
+		if len(others) > 0 {
+			return deleted, SharedWith(others)
 		}
 		for _, after = range refs {
 			if gone, err := f.settle(ctx, after, before); err != nil {

@@ -4,23 +4,30 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 	"time"
 
 	"github.com/segno-flow/segno/internal/blob"
 	"github.com/segno-flow/segno/internal/pause"
+	"github.com/segno-flow/segno/internal/retention"
+	"github.com/segno-flow/segno/internal/store"
 	"github.com/segno-flow/segno/protocol"
 )
 
 const (
 	sweepInterval  = time.Hour
 	abandonedAfter = 24 * time.Hour // an upload that is idle for this long belongs to no living node
+
+	// besideIt is the identity of a store in its default folder, which goes with whichever file has the database's name.
+	besideIt = "the-database-beside-it"
 )
 
 // dataStore is the data store, with the sweeping of what killed servers have left in it.
 type dataStore struct {
 	*blob.Store
-	backend protocol.DataBackend // nil if it is off
+	backend  protocol.DataBackend // nil if it is off
+	identity string               // of the store, in the backend
 }
 
 // Data returns the data store for callers in this process.
@@ -37,12 +44,29 @@ func (s *Server) openData(ctx context.Context, db string, config Config) error {
 		s.log.Info("the data store is off until --data names one that all nodes share")
 		return nil
 	}
+	if err := s.enrol(ctx, config); err != nil {
+		return fmt.Errorf("the data store can't be marked as this store's: %w", err)
+	}
 	idle := abandonedAfter
 	if !isPostgres(db) {
 		idle = -abandonedAfter // every upload, whatever the backend's clock says
 	}
 	s.sweep(ctx, idle)
 	return nil
+}
+
+// enrol keeps any other store that uses the backend from deleting this one's files.
+func (s *Server) enrol(ctx context.Context, config Config) (err error) {
+	if config.Data == nil && config.DataDir == "" {
+		s.data.identity = besideIt
+	} else if s.data.identity, err = s.store.(store.Releases).Identity(ctx); err != nil {
+		return err
+	}
+	others, err := retention.Enrol(ctx, s.data.backend, s.data.identity)
+	if len(others) > 0 {
+		s.log.Warn("no file will be deleted from the data store", "reason", retention.SharedWith(others))
+	}
+	return err
 }
 
 func chooseBackend(db string, config Config) (protocol.DataBackend, error) {

@@ -109,6 +109,9 @@ func revive(ctx context.Context, path string, taken time.Time) (err error) {
 		return err
 	}
 	if err = st.Verify(ctx); err == nil {
+		err = st.Renew(ctx, time.Now())
+	}
+	if err == nil {
 		_, err = st.Reserve(ctx, store.RunCounter, idsInBlocks+idsAMillisecond*max(time.Since(taken).Milliseconds(), 0))
 	}
 	return errors.Join(err, st.Close())

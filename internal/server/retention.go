@@ -44,7 +44,9 @@ func (s *Server) startRetention(config Config) {
 		})
 	}
 	if s.data.backend != nil {
-		files := retention.Files{Releases: s.store.(store.Releases), Backend: s.data.backend, Grace: cmp.Or(config.RetainFiles, retention.DefaultGrace)}
+		files := retention.Files{
+			Releases: s.store.(store.Releases), Backend: s.data.backend, Identity: s.data.identity, Grace: cmp.Or(config.RetainFiles, retention.DefaultGrace),
+		}
 		s.data.Spare = files.Spare
 		s.chores.start(func(ctx context.Context) { retention.Repeat(ctx, s.log, "files", files.Grace, files.Pass) })
 	}

@@ -21,6 +21,8 @@ type Release struct {
 // Releases is the files that may have lost their last run. Any node may act on them: each change is one atomic
 // statement, and a node claims a file before it deletes it. A claim from before the time lapsed counts for nothing.
 type Releases interface {
+	// Identity is the store's name in a data store: the same at each node, and another for a copy of it.
+	Identity(ctx context.Context) (string, error)
 	// Released lists, in order, the files after one that were released before a time.
 	Released(ctx context.Context, after string, before int64, limit int) ([]string, error)
 	// ClaimRelease reports false if the file was not released before the time, or another has claimed it.

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"io"
 	"log/slog"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -36,6 +37,7 @@ func Run(t *testing.T, open func(*testing.T) Subject) {
 		"one file from many at once":      manyAtOnce,
 		"a sweep takes only idle uploads": sweep,
 		"files are listed and deleted":    listAndDelete,
+		"each store is enrolled once":     enrol,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -217,5 +219,14 @@ func listAndDelete(f *fixture) {
 	})
 	if err != nil || len(listed) != 1 || listed[0] != keptRef {
 		f.Errorf("the list is %v, with the error %v; want %v", listed, err, keptRef)
+	}
+}
+
+func enrol(f *fixture) {
+	for _, step := range [][2]string{{"b", "b"}, {"b", "b"}, {"a", "a b"}, {"b", "a b"}} {
+		stores, err := f.backend.Enrol(f.Context(), step[0])
+		if slices.Sort(stores); err != nil || strings.Join(stores, " ") != step[1] {
+			f.Errorf("after %s the stores are %q, with the error %v; want %s", step[0], stores, err, step[1])
+		}
 	}
 }

@@ -2,7 +2,9 @@ package sqlstore
 
 import (
 	"context"
+	"crypto/sha256"
 	"database/sql"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"strings"
@@ -11,11 +13,16 @@ import (
 	"github.com/segno-flow/segno/protocol"
 )
 
-var _ store.Releases = Shared{}
-
 // Mentions implements [store.Store].
 func (s Shared) Mentions(ctx context.Context, runs []protocol.RunID) ([]string, error) {
 	return all(ctx, s, single[string], `SELECT DISTINCT ref FROM segno_mentions WHERE run `+s.In(), s.ids(runs))
+}
+
+// IdentityAt is for [store.Releases.Identity]. The place tells apart the copies that other tools make.
+func (s Shared) IdentityAt(ctx context.Context, place string) (string, error) {
+	seed, err := s.random(ctx, "identity")
+	sum := sha256.Sum256(append(seed, place...))
+	return hex.EncodeToString(sum[:8]), err
 }
 
 // Released implements [store.Releases].

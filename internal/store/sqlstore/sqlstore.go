@@ -88,9 +88,11 @@ func (s Shared) Reserve(ctx context.Context, counter store.Counter, n int64) (in
 }
 
 // Secret implements [store.Store].
-func (s Shared) Secret(ctx context.Context) ([]byte, error) {
-	const query = `SELECT value FROM segno_settings WHERE name = 'secret'`
-	stored, err := all(ctx, s, single[[]byte], query)
+func (s Shared) Secret(ctx context.Context) ([]byte, error) { return s.random(ctx, "secret") }
+
+// random returns a setting, which is made at its first use.
+func (s Shared) random(ctx context.Context, name string) ([]byte, error) {
+	stored, err := all(ctx, s, single[[]byte], `SELECT value FROM segno_settings WHERE name = $1`, name)
 	if err != nil {
 		return nil, err
 	}
@@ -99,10 +101,10 @@ func (s Shared) Secret(ctx context.Context) ([]byte, error) {
 	}
 	made := make([]byte, 32)
 	_, _ = rand.Read(made) // it never fails
-	err = s.Change(ctx, &made, `INSERT INTO segno_settings (name, value) VALUES ('secret', $1)
-		ON CONFLICT (name) DO UPDATE SET name = excluded.name RETURNING value`, made)
+	err = s.Change(ctx, &made, `INSERT INTO segno_settings (name, value) VALUES ($1, $2)
+		ON CONFLICT (name) DO UPDATE SET name = excluded.name RETURNING value`, name, made)
 	if err != nil {
-		return nil, fmt.Errorf("storing the signing key: %w", err)
+		return nil, fmt.Errorf("storing the store's %s: %w", name, err)
 	}
 	return made, nil
 }
