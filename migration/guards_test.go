@@ -146,6 +146,15 @@ func TestZeroIsAKeyWhereALinkSaysSo(t *testing.T) {
 	same(t, "the rows", s.rows("orders JOIN people ON id = buyer_id", "number", "amount", "spouse_id"), []string{"0010|1.1|∅", "A001|1|∅"})
 }
 
+func TestASchemaIsMadeWholeOrNotAtAllAndMayBeADump(t *testing.T) {
+	t.Parallel()
+	s := smallSite(t, "", smallSchema+"CREATE TABEL more (x)")
+	_, err := s.load().Run(t.Context())
+	mentions(t, err, "schema.sql", "TABEL")
+	s.write("schema.sql", "\uFEFFPRAGMA foreign_keys=ON;\r\nBEGIN TRANSACTION;\r\n"+smallSchema+"\r\nCOMMIT;\r\n")
+	same(t, "the findings", s.run().Findings, nil)
+}
+
 func TestEmptySourcesMakeAnEmptyMigration(t *testing.T) {
 	t.Parallel()
 	s := smallSite(t, "", "")

@@ -22,7 +22,8 @@ func (t *Target) Measure(ctx context.Context, table string, columns []target.Sum
 }
 
 // sum adds whole numbers of the smallest unit, since SQLite's own sum of fractions is inexact. That can't overflow
-// for 900 million values below the limit. Any other value, such as a text, is added here.
+// for 900 million values below the limit. Any other value, such as a text, is added here. The OFFSET keeps SQLite
+// from computing the units twice.
 func (t *Target) sum(ctx context.Context, table, column string, scale int) (sum amount.Sum, err error) {
 	units := fmt.Sprintf("round(%s * 1%s)", column, strings.Repeat("0", scale))
 	plain := fmt.Sprintf("%s / 1e%d = +%s AND %[3]s BETWEEN -1e%d AND 1e%[4]d", units, scale, column, 10-scale)

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"regexp"
 	"sync"
 	"sync/atomic"
 
@@ -59,16 +60,26 @@ func (t *Target) Close() error {
 	return errors.Join(t.writer.Close(), t.db.Close())
 }
 
-// Run implements [target.Scripted].
+var ownTransaction = regexp.MustCompile(`(?im)^\s*(BEGIN( +\w+){0,2} *;|PRAGMA\b)`)
+
+// Run implements [target.Scripted], in one transaction unless the script has its own, or a pragma. It leaves the
+// writer's connection as it is.
 func (t *Target) Run(ctx context.Context, script string) error {
 	t.turn.Lock()
 	defer t.turn.Unlock()
 	t.keys.Store(nil)
-	if err := t.exec(ctx, "SAVEPOINT script;\n"+script+"\n;RELEASE script"); err != nil {
-		_ = t.exec(ctx, "ROLLBACK") // the error may have ended the transaction
+	conn, err := t.db.Conn(ctx)
+	if err != nil {
 		return err
 	}
-	return nil
+	defer conn.Close()
+	if !ownTransaction.MatchString(script) {
+		script = "BEGIN;\n" + script + "\n;COMMIT"
+	}
+	if _, err = conn.ExecContext(ctx, script); err != nil {
+		_, _ = conn.ExecContext(context.WithoutCancel(ctx), "ROLLBACK") // the error may have ended the transaction
+	}
+	return err
 }
 
 // Prepare implements [target.Target].
