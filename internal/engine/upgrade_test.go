@@ -192,3 +192,13 @@ func TestARunThatIsBeingUndoneGetsTheNewCompensations(t *testing.T) {
 	equal(r, "a", r.view(id).Tasks["a"].Status, protocol.TaskCompensated)
 	equal(r, "the status", r.view(id).Status, protocol.Cancelled)
 }
+
+func TestALaterVersionCannotNeedWhatWasSkipped(t *testing.T) {
+	r := newRig(t, engine.Config{}, "customer b b")
+	id := r.start(protocol.StartRequest{})
+	equal(r, "the refusal", r.upgrade(id, "worker check customer b check.next(b)", "check"), nil)
+	const later = "worker check customer b worker c(input = '%s') check.next(b).next(c)"
+	err := r.upgrade(id, fmt.Sprintf(later, "check.age"))
+	equal(r, fmt.Sprint("the refusal ", err), strings.Contains(fmt.Sprint(err), "check was skipped, and there c needs its output"), true)
+	equal(r, "the refusal", r.upgrade(id, fmt.Sprintf(later, "check?.age")), nil)
+}

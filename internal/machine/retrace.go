@@ -54,6 +54,9 @@ func (u *Upgrade) retrace() string {
 		if old := r.was[id]; old != 0 && u.task(id) != nil && u.old.hasBegun(old) && u.nodes[id].phase != u.old.nodes[old].phase {
 			return r.explain(id)
 		}
+		if s := &u.nodes[id]; s.is(bypassed) && s.phase == passed && r.needer(id) != "" {
+			return fmt.Sprintf("%s was skipped, and there %s needs its output", r.name(id), r.needer(id))
+		}
 	}
 	return r.repetition()
 }
@@ -150,7 +153,7 @@ func (r *retracing) needer(task flow.NodeID) string {
 		return expr != nil && slices.ContainsFunc(expr.Reads(), func(read formula.Read) bool { return read.Name == r.name(task) && !read.Optional })
 	}
 	for _, id := range r.Plan.Nodes[task].Readers {
-		if n := &r.Plan.Nodes[id]; needs(n.Expr) || needs(n.Each) || needs(n.Until) {
+		if n := &r.Plan.Nodes[id]; r.nodes[id].phase != skipped && (needs(n.Expr) || needs(n.Each) || needs(n.Until)) {
 			return r.describe(id)
 		}
 	}
