@@ -65,7 +65,7 @@ func (b *batch) checkReferences(ctx context.Context, inserted []target.Rows) err
 			if columns == nil { // one of them is null
 				continue
 			}
-			name := fmt.Sprint(r.Table, r.Keys, typesOf(rows.Table, columns))
+			name := fmt.Sprintf("%q %q %d", r.Table, r.Keys, typesOf(rows.Table, columns))
 			if present[name] == nil {
 				present[name] = keysAmong(inserted, r, typesOf(rows.Table, columns))
 			}
