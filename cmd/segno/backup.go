@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 
 	"golang.org/x/term"
 
+	"github.com/segno-flow/segno/internal/archive"
 	"github.com/segno-flow/segno/internal/render"
 	"github.com/segno-flow/segno/internal/wholefile"
 	"github.com/segno-flow/segno/protocol"
@@ -20,7 +22,7 @@ type backupCommand struct {
 }
 
 func (*backupCommand) Help() string {
-	return `The server goes on serving. The file changes only once the backup is whole and verified. It holds all payloads and the store's signing key.
+	return `The server goes on serving. The file changes only once the backup is whole and verified, and only an earlier backup is replaced. It holds all payloads and the store's signing key.
 
 Examples:
 
@@ -40,14 +42,14 @@ func (c *backupCommand) Run(ctx context.Context) error {
 		}
 		return err
 	}
+	if !mayReplace(c.File) {
+		return fmt.Errorf("%s is no earlier backup, so it is not replaced: name the archive to write, like backup.tar", c.File)
+	}
 	file, err := wholefile.CreatePrivate(c.File)
 	if err != nil {
 		return err
 	}
 	defer file.Discard()
-	if isDatabase(c.File) {
-		return fmt.Errorf("%s is a database, which the backup would replace: name the archive to write, like backup.tar", c.File)
-	}
 	info, err := c.server.Backup(ctx, file, req)
 	if err == nil {
 		err = file.Commit()
@@ -58,18 +60,18 @@ func (c *backupCommand) Run(ctx context.Context) error {
 	return c.print(info, func() string { return render.Backup("Backed up", info) })
 }
 
-// isDatabase catches "segno backup segno.db", which reads like the right command.
-func isDatabase(path string) bool {
-	const magic = "SQLite format 3"
-	if stat, err := os.Stat(path); err != nil || !stat.Mode().IsRegular() {
+// mayReplace catches "segno backup segno.db", which reads like the right command, and the files beside that one.
+func mayReplace(path string) bool {
+	if strings.HasSuffix(path, "-wal") || strings.HasSuffix(path, ".lock") { // which matter even while empty
 		return false
+	}
+	if stat, err := os.Stat(path); err != nil || !stat.Mode().IsRegular() || stat.Size() == 0 {
+		return true
 	}
 	file, err := os.Open(path)
 	if err != nil {
 		return false
 	}
 	defer file.Close()
-	start := make([]byte, len(magic))
-	_, err = file.ReadAt(start, 0)
-	return err == nil && string(start) == magic
+	return archive.Begins(file)
 }

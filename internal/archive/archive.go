@@ -105,6 +105,12 @@ type Sink struct {
 	File  func(ref protocol.DataRef, content io.Reader) error
 }
 
+// Begins reports whether content begins as a backup does.
+func Begins(content io.Reader) bool {
+	header, err := tar.NewReader(content).Next()
+	return err == nil && header.Name == storeName
+}
+
 // Read reads a backup to its end, and fails unless it is whole.
 func Read(from io.Reader, sink Sink) (*protocol.BackupInfo, error) {
 	var found protocol.BackupInfo

@@ -92,7 +92,10 @@ func backupAndRestore(t *testing.T) {
 		}
 		accepted[protocol.Schedule](t, restored.get("/v1/schedules/leap"))
 	}
-	s.expectCommand(1, "is a database", "backup", targets[0])
+	for _, ending := range []string{"", "-wal", "-shm", ".lock"} {
+		s.expectCommand(1, "is no earlier backup", "backup", targets[0]+ending)
+	}
+	s.expectCommand(0, "Backed up", "backup", in("backup.tar"))
 
 	whole, err := os.ReadFile(in("backup.tar"))
 	if stat, _ := os.Stat(in("backup.tar")); err != nil || stat.Mode().Perm() != 0o600 {
