@@ -22,6 +22,9 @@ import (
 
 const patience = 60 * time.Second
 
+// DistantHost leads to loopback, but the browser takes it for another machine.
+const DistantHost = "segno.test"
+
 // Browser is one tab, open until its test ends. Its methods fail the test on an error, and so do a script's exception
 // and a breach of the content security policy.
 type Browser struct {
@@ -35,7 +38,7 @@ func Start(t testing.TB) *Browser {
 	options := slices.Concat(chromedp.DefaultExecAllocatorOptions[:], []chromedp.ExecAllocatorOption{
 		chromedp.ExecPath(testenv.Program(t, "chromium")), chromedp.DisableGPU, chromedp.WindowSize(desktopWidth, 900),
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("hide-scrollbars", true),
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"),
+		chromedp.Flag("host-resolver-rules", "MAP "+DistantHost+" 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"),
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.WSURLReadTimeout(patience),
 	})
 	ctx, stop := chromedp.NewExecAllocator(context.Background(), options...)

@@ -5,6 +5,8 @@ import (
 
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
+
+	"github.com/segno-flow/segno/internal/testenv"
 )
 
 // These are JavaScript: the name that a screen reader gives a control, and all controls that are shown.
@@ -28,6 +30,9 @@ func (b *Browser) Keys(keys string) {
 func (b *Browser) Reach(name string) {
 	b.t.Helper()
 	b.Await(control(name))
+	if !testenv.Long() { // each key costs several round trips, so begin at the control before
+		Eval[bool](b, `(e => e !== document.activeElement && Boolean((all => all[all.indexOf(e) - 1])(`+controls+`)?.focus()))(`+control(name)+`)`)
+	}
 	for range 2*Eval[int](b, controls+".length") + 10 {
 		switch Eval[string](b, `(e => e === document.activeElement ? "here" :
 			e?.type === "radio" && e.name === document.activeElement.name ? "near" : "far")(`+control(name)+`)`) {

@@ -17,7 +17,6 @@ func TestEachPageWorksByKeyboardAndFitsAPhone(t *testing.T) {
 		must(f.Service().Start(t.Context(), protocol.StartRequest{Flow: "order", Key: fmt.Sprint("order-", 1043+i),
 			Labels: protocol.Labels{"tier": []string{"gold", "plain"}[i%2]}}))
 	}
-	f.claim("warehouse-2", "warehouse")
 	b := f.browser()
 	b.Open(f.URL + "/console")
 	b.Review("runs")
@@ -52,6 +51,7 @@ func TestEachPageWorksByKeyboardAndFitsAPhone(t *testing.T) {
 	b.Lacks("order-1042")
 
 	b.Press("Queues")
+	f.claim("warehouse-2", "warehouse") // only now, since a worker that is silent for long is not listed
 	b.Sees("warehouse-2")
 	b.Review("queues")
 	b.Press("warehouse")

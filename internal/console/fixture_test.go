@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/segno-flow/segno/internal/browsertest"
 	"github.com/segno-flow/segno/internal/server"
@@ -31,7 +32,7 @@ type fixture struct {
 }
 
 func newFixture(t *testing.T, flows ...string) fixture {
-	return fixture{servertest.Start(t, server.Config{}, flows...), t}
+	return fixture{servertest.Start(t, server.Config{Lease: time.Hour}, flows...), t}
 }
 
 func must[T any](value T, err error) T {
