@@ -43,7 +43,7 @@ func (s *system) visit(jar http.CookieJar, method, path, form string) (location 
 	}
 	defer answer.Body.Close()
 	_, _ = io.Copy(io.Discard, answer.Body)
-	if policy := answer.Header.Get("Referrer-Policy"); policy != "no-referrer" {
+	if policy := answer.Header.Get("Referrer-Policy"); policy != "strict-origin" {
 		s.t.Errorf("%s has the referrer policy %q", path, policy)
 	}
 	return answer.Header.Get("Location")

@@ -189,7 +189,7 @@ func TestLoggingInAndOutByKeyboard(t *testing.T) {
 	b.Review("login-link")
 	b.Press("Log in as admin")
 	b.Sees("admin", "Log out")
-	if referrer := browsertest.Eval[string](b, "document.referrer"); referrer != "" {
+	if referrer := browsertest.Eval[string](b, "document.referrer"); referrer != s.URL+"/" {
 		t.Errorf("the page after the link knows of %s", referrer)
 	}
 }

@@ -23,10 +23,12 @@ import (
 	"context"
 	"log/slog"
 	"net/http"
+	"net/url"
 	"runtime/debug"
 	"slices"
 	"strings"
 
+	"github.com/segno-flow/segno/internal/accounts"
 	"github.com/segno-flow/segno/internal/auth"
 	"github.com/segno-flow/segno/protocol"
 )
@@ -120,7 +122,9 @@ const policy = "default-src 'none'; style-src 'self'; script-src 'self'; img-src
 
 func protect(header http.Header) {
 	header.Set("Content-Security-Policy", policy)
-	header.Set("Referrer-Policy", "no-referrer")
+	// A path may hold a token, and stays out. With no-referrer a form's Origin would be null, and that is all by which a
+	// browser without Sec-Fetch-Site, such as Safari before 16.4, shows that the form is ours.
+	header.Set("Referrer-Policy", "strict-origin")
 	header.Set("X-Content-Type-Options", "nosniff")
 	header.Set("Cross-Origin-Opener-Policy", "same-origin")
 	header.Set("Cross-Origin-Resource-Policy", "same-origin")
@@ -158,9 +162,8 @@ func (s *Site) serve(route *Route, req *Request) (page *Page, err error) {
 			page, err = nil, errInternal
 		}
 	}()
-	if s.origins.Check(req.Request) != nil {
-		return nil, protocol.Errorf(protocol.Forbidden,
-			"Nothing was done, because the form was not sent from this site. Forms work over HTTPS, and on localhost.")
+	if err := s.checkOrigin(req.Request); err != nil {
+		return nil, err
 	}
 	ctx, leave, err := s.config.Guard.AdmitBrowser(req.Request, route.Access)
 	if err != nil {
@@ -169,6 +172,20 @@ func (s *Site) serve(route *Route, req *Request) (page *Page, err error) {
 	defer leave()
 	req.Request = req.WithContext(ctx)
 	return route.Serve(req)
+}
+
+// checkOrigin refuses a form from another site, and one that came by plain HTTP, over which no session would hold.
+func (s *Site) checkOrigin(r *http.Request) error {
+	origin, err := url.Parse(r.Header.Get("Origin"))
+	isTrustedByBrowser := r.Header.Get("Sec-Fetch-Site") != "" // which it sends to no other address
+	switch {
+	case r.Method == http.MethodPost && err == nil && origin.Scheme == "http" && !isTrustedByBrowser && !accounts.IsLocal(origin):
+		return protocol.Errorf(protocol.Forbidden, "Nothing was done, because the page was opened over plain HTTP. "+
+			"Forms work only at an address that begins with https://, or on localhost.")
+	case s.origins.Check(r) != nil:
+		return protocol.Errorf(protocol.Forbidden, "Nothing was done, because the form was not sent from this site.")
+	}
+	return nil
 }
 
 // home leads to the first page that the viewer may see.

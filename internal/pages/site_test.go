@@ -20,10 +20,10 @@ import (
 	"github.com/segno-flow/segno/protocol"
 )
 
-// accounts takes a role's name for its token.
-type accounts struct{ revoked atomic.Bool }
+// threeRoles takes a role's name for its token.
+type threeRoles struct{ revoked atomic.Bool }
 
-func (a *accounts) Holder(_ context.Context, token string) (*auth.Identity, error) {
+func (a *threeRoles) Holder(_ context.Context, token string) (*auth.Identity, error) {
 	role, known := map[string]auth.Role{"operator": auth.Operator, "viewer": auth.Viewer}[token]
 	if !known || a.revoked.Load() {
 		return nil, auth.ErrUnknown
@@ -31,7 +31,7 @@ func (a *accounts) Holder(_ context.Context, token string) (*auth.Identity, erro
 	return &auth.Identity{Name: token, Role: role}, nil
 }
 
-func (*accounts) Visitor(*http.Request) (*auth.Identity, error) { return nil, auth.ErrUnknown }
+func (*threeRoles) Visitor(*http.Request) (*auth.Identity, error) { return nil, auth.ErrUnknown }
 
 // counter is a run whose every change is an event.
 type counter struct {
@@ -76,13 +76,13 @@ type fixture struct {
 	*httptest.Server
 	*Site
 	counter  *counter
-	accounts *accounts
+	threeRoles *threeRoles
 	log      *strings.Builder
 }
 
 func newFixture(t *testing.T) *fixture {
-	f := &fixture{counter: &counter{events: 1, changed: make(chan struct{})}, accounts: &accounts{}, log: &strings.Builder{}}
-	f.Site = New(Config{Guard: auth.NewGuard(auth.NewSigner([]byte("secret")), f.accounts), Runs: f.counter, Log: slog.New(slog.NewTextHandler(f.log, nil))})
+	f := &fixture{counter: &counter{events: 1, changed: make(chan struct{})}, threeRoles: &threeRoles{}, log: &strings.Builder{}}
+	f.Site = New(Config{Guard: auth.NewGuard(auth.NewSigner([]byte("secret")), f.threeRoles), Runs: f.counter, Log: slog.New(slog.NewTextHandler(f.log, nil))})
 	f.Add(Route{Pattern: "GET /count", Access: auth.Readers, Menu: "Counter", Order: 2, Serve: func(*Request) (*Page, error) {
 		events, _ := f.counter.read()
 		return &Page{Title: "<b>", View: counterView, Follow: []protocol.RunID{1}, Data: struct {
@@ -137,6 +137,8 @@ func TestEachRequestGetsItsAnswerWithTheProtectiveHeaders(t *testing.T) {
 		{request: "POST /count", token: "viewer", status: 403, has: "has the role viewer"},
 		{request: "POST /count", token: "operator", header: []string{"Sec-Fetch-Site", "same-site"}, status: 403, has: "not sent from this site"},
 		{request: "POST /count", token: "operator", header: []string{"Origin", "null"}, status: 403},
+		{request: "POST /count", token: "operator", header: []string{"Origin", "https://other.test"}, status: 403, has: "not sent from this site"},
+		{request: "POST /count", token: "operator", header: []string{"Origin", "http://segno.test"}, status: 403, has: "opened over plain HTTP. Forms"},
 		{request: "POST /count", token: "operator", body: strings.Repeat("x", 101), status: 413, has: "100 bytes"},
 		{request: "GET /unruled", token: "operator", status: 403},
 		{request: "GET /broken", token: "operator", status: 500, lacks: "inner cause"},
@@ -151,7 +153,7 @@ func TestEachRequestGetsItsAnswerWithTheProtectiveHeaders(t *testing.T) {
 			t.Errorf("%+v: %s\n%s", c, resp.Status, body)
 		}
 		if policy := resp.Header.Get("Content-Security-Policy"); !strings.HasPrefix(policy, "default-src 'none'") || strings.Contains(policy, "unsafe") ||
-			resp.Header.Get("Referrer-Policy") != "no-referrer" {
+			resp.Header.Get("Referrer-Policy") != "strict-origin" {
 			t.Errorf("%s has the headers %v", c.request, resp.Header)
 		}
 	}
@@ -175,7 +177,7 @@ func TestAStreamShowsNothingMoreOnceItsViewerIsRevoked(t *testing.T) {
 	if first, _ := stream.ReadString('\n'); !strings.Contains(first, "1 events") {
 		t.Fatalf("it begins with %q", first)
 	}
-	f.accounts.revoked.Store(true)
+	f.threeRoles.revoked.Store(true)
 	f.counter.change()
 	if rest, _ := io.ReadAll(stream); strings.Contains(string(rest), "events") || !strings.Contains(string(rest), `"reload":true`) {
 		t.Errorf("it goes on with %q", rest)

@@ -129,6 +129,10 @@ document.addEventListener("submit", () => {
   retry = setTimeout(follow, 5000);
 });
 setInterval(() => showTimes(main, "[data-as=ago]"), 1000);
+if (!isSecureContext) main.before(Object.assign(document.createElement("p"), {
+  className: "notice bad insecure", role: "alert",
+  textContent: "This page was opened over plain HTTP, so its forms won't work. They need an address that begins with https://.",
+}));
 showTimes(main);
 main.querySelectorAll("[data-reveal]").forEach(reveal);
 main.querySelector("[aria-invalid=true]")?.focus();
