@@ -39,3 +39,9 @@ func (c *Client) Link(ctx context.Context, req protocol.LinkRequest) (*protocol.
 		method: http.MethodPost, path: runPath(req.Run) + "/link", body: body, contentType: jsonType, repeatable: true,
 	})
 }
+
+// RevokeLinks ends all links so far to the journey of which a run is part.
+func (c *Client) RevokeLinks(ctx context.Context, run protocol.RunID) error {
+	_, err := call[struct{}](ctx, c, request{method: http.MethodDelete, path: runPath(run) + "/link", repeatable: true})
+	return err
+}

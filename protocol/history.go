@@ -15,6 +15,7 @@ const (
 	EventTaskAssigned    EventType = "taskAssigned" // to a member of staff, by a claim or a reassignment
 	EventTaskReleased    EventType = "taskReleased"
 	EventFileUploaded    EventType = "fileUploaded"
+	EventLinksRevoked    EventType = "linksRevoked"
 	EventRunPaused       EventType = "runPaused"
 	EventRunContinued    EventType = "runContinued"
 	EventRunLabelled     EventType = "runLabelled"

@@ -43,6 +43,7 @@ type InboxPage struct {
 type StaffTask struct {
 	Run      RunID     `json:"run"`
 	Flow     string    `json:"flow"`
+	Version  int       `json:"version"`
 	Key      string    `json:"key,omitzero"`
 	Task     string    `json:"task"`
 	Title    string    `json:"title,omitzero"`

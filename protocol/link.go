@@ -9,6 +9,8 @@ import (
 type Links interface {
 	// Link returns a new link. Earlier ones stay good until they expire.
 	Link(ctx context.Context, req LinkRequest) (*Link, error)
+	// RevokeLinks ends all links so far to the journey of which a run is part, on all nodes. Later ones are good.
+	RevokeLinks(ctx context.Context, run RunID) error
 }
 
 // How long a link is good.

@@ -76,6 +76,8 @@ type Run struct {
 	Actions    []Action        `json:"actions,omitempty" doc:"What may be done next."`
 	Uploads    []Upload        `json:"uploads,omitempty" doc:"The files that people have uploaded to it and its children."`
 	Journey    *Journey        `json:"journey,omitzero" doc:"Only in the view of a customer's link."`
+
+	LinksRevoked int `json:"linksRevoked,omitzero" doc:"How often the customer's links to it and its children were revoked."`
 }
 
 // Task is the latest execution of a task in a run.

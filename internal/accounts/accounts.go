@@ -21,6 +21,7 @@ type Config struct {
 	Signer     *auth.Signer
 	AdminToken string
 	Groups     Groups
+	ByEmail    bool // people are named by their addresses, in lower case
 
 	PublicURL   string
 	BehindProxy bool

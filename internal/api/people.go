@@ -24,6 +24,10 @@ func (a *api) peopleRoutes() []route {
 			summary: "Make a link for the customer of a run and its children",
 		}, a.link),
 		servedBy(route{
+			method: http.MethodDelete, path: "/v1/runs/{id}/link", id: "revokeLinks", access: auth.Drivers,
+			summary: "Revoke all links so far to the journey of which a run is part",
+		}, a.revokeLinks),
+		servedBy(route{
 			method: http.MethodGet, path: "/v1/inbox", id: "listStaffTasks", access: desk.InboxReaders,
 			summary: "List the open tasks of staff, the most urgent and then the oldest first",
 			query: []parameter{
@@ -44,6 +48,14 @@ func (a *api) link(r *request, req protocol.LinkRequest) (_ *protocol.Link, err 
 		return nil, err
 	}
 	return a.Desk.LinkAt(r.ctx, a.Accounts.Origin(r.http), req)
+}
+
+func (a *api) revokeLinks(r *request) (*struct{}, error) {
+	id, err := r.runID()
+	if err != nil {
+		return nil, err
+	}
+	return &struct{}{}, a.Desk.RevokeLinks(r.ctx, id)
 }
 
 func (a *api) inbox(r *request) (*protocol.InboxPage, error) {

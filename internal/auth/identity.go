@@ -18,6 +18,7 @@ type Identity struct {
 	Queues        []string       // of a worker, or a client's completion queues
 	StaffRoles    []string       // whoever has some is staff too, whatever their Role
 	Run           protocol.RunID // of a link, which is also good for the run's children
+	Revocations   int            // of a link: those of its journey before it was made; one more ends it
 	Stack, Member string         // of a member
 	Seal          string         // of a member: its coordinator takes the token only while the member has this seal
 

@@ -29,9 +29,10 @@ const (
 
 var signedText = base64.RawURLEncoding.Strict()
 
-// Link returns the token of a customer's link to a run and its children.
-func (s *Signer) Link(run protocol.RunID, expires time.Time) string {
-	return linkPrefix + s.Sign(linkPrefix, binary.BigEndian.AppendUint64(nil, uint64(run)), expires)
+// Link returns the token of a customer's link to a run and its children, given how often its links have been revoked.
+func (s *Signer) Link(run protocol.RunID, revocations int, expires time.Time) string {
+	content := binary.AppendUvarint(binary.BigEndian.AppendUint64(nil, uint64(run)), uint64(revocations))
+	return linkPrefix + s.Sign(linkPrefix, content, expires)
 }
 
 // Member returns the token with which one member of a stack reports.
@@ -79,7 +80,8 @@ func (s *Signer) Identify(token string) (*Identity, error) {
 	}
 	id := &Identity{Expires: expires, Watch: func(end func()) func() bool { return time.AfterFunc(time.Until(expires), end).Stop }}
 	if prefix == linkPrefix {
-		id.Name, id.Role, id.Run = CustomerName, Link, protocol.RunID(binary.BigEndian.Uint64(content))
+		revocations, _ := binary.Uvarint(content[8:])
+		id.Name, id.Role, id.Run, id.Revocations = CustomerName, Link, protocol.RunID(binary.BigEndian.Uint64(content)), int(revocations)
 	} else {
 		id.Stack, id.Member, _ = strings.Cut(string(content), "\x00")
 		id.Member, id.Seal, _ = strings.Cut(id.Member, "\x00")

@@ -49,6 +49,7 @@ const (
 	doAssign
 	doAttach
 	doUpgrade
+	doRevokeLinks
 )
 
 func (c *Command) perform(ctx context.Context, e *engine.Engine) (*protocol.Run, error) {
@@ -81,6 +82,8 @@ func (c *Command) perform(ctx context.Context, e *engine.Engine) (*protocol.Run,
 		return e.Override(ctx, c.Complete)
 	case doAssign:
 		return e.Assign(ctx, c.Assign)
+	case doRevokeLinks:
+		return e.RevokeLinks(ctx, c.Run)
 	case doAttach:
 		return e.Attach(ctx, c.Run, c.Upload)
 	default:

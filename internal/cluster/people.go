@@ -20,3 +20,8 @@ func (n *Node) Holds(ctx context.Context, id protocol.RunID, token string) (bool
 func (n *Node) Attach(ctx context.Context, id protocol.RunID, upload protocol.Upload) (*protocol.Run, error) {
 	return n.command(ctx, Command{Do: doAttach, Run: id, Upload: upload})
 }
+
+// RevokeLinks ends the customer's links that were made for a run so far.
+func (n *Node) RevokeLinks(ctx context.Context, id protocol.RunID) (*protocol.Run, error) {
+	return n.command(ctx, Command{Do: doRevokeLinks, Run: id})
+}

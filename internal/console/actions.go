@@ -69,6 +69,11 @@ var actions = map[string]action{
 		do: func(ctx context.Context, c console, o order) (*protocol.Run, error) {
 			return c.Operations.Override(ctx, o)
 		}},
+	"revoke": {label: "Revoke all links", style: "danger", rule: auth.Operators,
+		asks: "No link that was made for this run, its parent or its children will work any more. The run goes on, and you can make a new link.",
+		do: func(ctx context.Context, c console, o order) (*protocol.Run, error) {
+			return &protocol.Run{RunSummary: protocol.RunSummary{ID: o.Run}}, c.RevokeLinks(ctx, o.Run)
+		}},
 	"erase": {label: "Erase", style: "danger", rule: auth.Admin,
 		asks: "The run is deleted for good, with its history and its child runs.",
 		do: func(ctx context.Context, c console, o order) (*protocol.Run, error) {
@@ -155,6 +160,7 @@ func (c console) customersLink(r *pages.Request) (*pages.Page, error) {
 	}
 	return (&dialog{
 		Title: "The customer's link", Copy: made.URL, Back: link{Title: "Run " + id.String(), URL: runURL(id)},
-		Text: "Whoever has it can see and answer the customer's tasks of this run, until " + made.Expires.Format("2 January 2006") + ".",
+		Instead: &link{Title: actions["revoke"].label, URL: runURL(id) + "/do/revoke"},
+		Text:    "Whoever has it can see and answer the customer's tasks of this run, until " + made.Expires.Format("2 January 2006") + ".",
 	}).page(), nil
 }

@@ -26,7 +26,7 @@ func runButtons(viewer *auth.Identity, run *protocol.Run) (offered []button) {
 		more = []string{"pause"}
 	}
 	for _, task := range run.Tasks {
-		if isOpen(task) && task.Kind == string(flow.KindCustomer) && task.Role == "" && viewer.Is(auth.Operators) {
+		if (task.Kind == string(flow.KindCustomer) && task.Role == "" || task.Child != 0) && viewer.Is(auth.Operators) {
 			offered = []button{{Label: "Customer's link", URL: runURL(run.ID) + "/link", Posts: true}}
 		}
 	}

@@ -25,7 +25,8 @@ type Config struct {
 	Operations protocol.Operations
 	Scheduler  protocol.Scheduler
 	// Link makes the link to a run's page for its customer, at the address that a request came to.
-	Link func(*http.Request, protocol.RunID) (*protocol.Link, error)
+	Link        func(*http.Request, protocol.RunID) (*protocol.Link, error)
+	RevokeLinks func(context.Context, protocol.RunID) error
 }
 
 // Insight is what the console reads beyond the service.

@@ -109,6 +109,7 @@ type dialog struct {
 	Danger      bool
 	Notes       []string
 	Copy        string // an address to take away
+	Instead     *link  // another thing to do
 }
 
 var dialogView = view("dialog")

@@ -100,7 +100,11 @@ func TestParentsChildrenAndItemsAreLinked(t *testing.T) {
 func TestTheCustomersLinkOpensTheirPage(t *testing.T) {
 	f := newFixture(t, orderFlow)
 	made := f.expect(runPath(f.paid(""))+"/link", url.Values{}, 200)
-	f.expectAs("", regexp.MustCompile(`/my/[\w-]+`).FindString(made), nil, 200, "Where shall it go?", "!tok_4242")
+	page, revoke := regexp.MustCompile(`/my/[\w-]+`).FindString(made), linked(t, made, "Revoke all links")
+	f.expect(revoke, nil, 200, "will work any more")
+	f.expectAs("", page, nil, 200, "Where shall it go?", "!tok_4242")
+	f.expect(revoke, url.Values{}, 303)
+	f.expectAs("", page, nil, 410, "withdrawn")
 }
 
 func TestASchedulesFormKeepsAllItsSettings(t *testing.T) {

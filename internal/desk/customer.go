@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/segno-flow/segno/internal/auth"
+	"github.com/segno-flow/segno/internal/throttle"
 	"github.com/segno-flow/segno/protocol"
 )
 
@@ -33,6 +35,9 @@ func (d *Desk) Resume(ctx context.Context, id protocol.RunID) (*protocol.Run, er
 		return d.Service.Resume(ctx, id)
 	}
 	if _, err := d.reach(ctx, id); err != nil {
+		return nil, err
+	}
+	if err := d.allowGoingBack(ctx); err != nil {
 		return nil, err
 	}
 	run, err := d.engine.Resume(ctx, id)
@@ -68,8 +73,27 @@ func (d *Desk) Reset(ctx context.Context, req protocol.ResetRequest) (*protocol.
 	if err := d.checkFiles(ctx, req.Run, req.Output); err != nil {
 		return nil, err
 	}
+	if err := d.allowGoingBack(ctx); err != nil {
+		return nil, err
+	}
 	run, err := d.engine.Reset(ctx, req)
 	return d.show(ctx, run, d.reword(ctx, err, req.Run, refuse))
+}
+
+// A resume or a reset makes services work again, and a stranger could repeat it for ever.
+const (
+	goBackAtOnce = 20
+	goBackEvery  = time.Minute
+)
+
+func (d *Desk) allowGoingBack(ctx context.Context) error {
+	wait := d.goingBack.Take(time.Now(), throttle.Limit[protocol.RunID]{Key: auth.From(ctx).Run, Burst: goBackAtOnce, Every: goBackEvery})
+	if wait == 0 {
+		return nil
+	}
+	refusal := protocol.Errorf(protocol.Overloaded, "You have gone back many times just now. Please try again in a minute.")
+	refusal.RetryAfter = wait
+	return refusal
 }
 
 // reword keeps the engine's reasons for a conflict from a customer, since they may name any task.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/segno-flow/segno/flow"
 	"github.com/segno-flow/segno/internal/auth"
+	"github.com/segno-flow/segno/internal/throttle"
 	"github.com/segno-flow/segno/protocol"
 )
 
@@ -22,8 +23,16 @@ type Engine interface {
 	Plan(ctx context.Context, name string, version int) (*flow.Plan, error)
 	// Attach notes in a run that someone has uploaded a file.
 	Attach(ctx context.Context, run protocol.RunID, upload protocol.Upload) (*protocol.Run, error)
+	// RevokeLinks raises a run's LinksRevoked.
+	RevokeLinks(ctx context.Context, run protocol.RunID) (*protocol.Run, error)
 	// Holds reports whether a token is that of a task of the run that a worker holds.
 	Holds(ctx context.Context, run protocol.RunID, token string) (bool, error)
+}
+
+// Staff knows who works here.
+type Staff interface {
+	// Colleague returns the name with which someone logs in, or a refusal if they can't do the tasks of a role.
+	Colleague(ctx context.Context, name, role string) (string, error)
 }
 
 // Config is what a desk stands on.
@@ -32,6 +41,7 @@ type Config struct {
 	Checked protocol.Service // serves all other roles
 	Data    protocol.DataStore
 	Signer  *auth.Signer
+	Staff   Staff
 }
 
 // Desk is a [protocol.Service] and a [protocol.Inbox] for the identity in each call's context.
@@ -40,14 +50,16 @@ type Desk struct {
 	engine Engine
 	data   protocol.DataStore
 	signer *auth.Signer
+	staff  Staff
 
 	uploading uploading
+	goingBack throttle.Throttle[protocol.RunID]
 }
 
 // New returns a desk.
 func New(config Config) *Desk {
 	return &Desk{
-		Service: config.Checked, engine: config.Engine, data: config.Data, signer: config.Signer,
+		Service: config.Checked, engine: config.Engine, data: config.Data, signer: config.Signer, staff: config.Staff,
 		uploading: uploading{count: map[uploader]int{}},
 	}
 }
@@ -59,7 +71,9 @@ func (d *Desk) Run(ctx context.Context, id protocol.RunID, wait time.Duration) (
 	}
 	run, err := d.reach(ctx, id)
 	if err == nil && wait > 0 {
-		run, err = d.engine.Run(ctx, id, wait)
+		if _, err = d.engine.Run(ctx, id, wait); err == nil {
+			run, err = d.reach(ctx, id) // a link may have been revoked meanwhile
+		}
 	}
 	return d.show(ctx, run, err)
 }
@@ -79,7 +93,7 @@ func (d *Desk) reach(ctx context.Context, id protocol.RunID) (*protocol.Run, err
 	}
 	for line := run; who.Is(auth.Link); {
 		if line.ID == who.Run || line.Root == who.Run || line.Parent == who.Run {
-			return run, nil
+			return run, d.checkLink(ctx, who, run)
 		}
 		if line.Parent == 0 {
 			break
@@ -102,6 +116,14 @@ func noRun(id protocol.RunID) error {
 
 // rootOf returns the run that someone started, of which this one may be a descendant.
 func rootOf(run *protocol.Run) protocol.RunID { return cmp.Or(run.Root, run.ID) }
+
+// root returns the whole of the run that [rootOf] names.
+func (d *Desk) root(ctx context.Context, run *protocol.Run) (*protocol.Run, error) {
+	if rootOf(run) == run.ID {
+		return run, nil
+	}
+	return d.engine.Run(ctx, run.Root, 0)
+}
 
 // show turns the result of a call into what its caller may see.
 func (d *Desk) show(ctx context.Context, run *protocol.Run, err error) (*protocol.Run, error) {

@@ -26,7 +26,7 @@ func (d *Desk) customerView(ctx context.Context, run *protocol.Run, room *int) (
 		view.Outcome = run.Outcome
 	}
 	if view.Status.Ended() {
-		view.Journey.Ending = cmp.Or(page.Endings[run.Outcome], page.Endings[string(run.Status)])
+		view.Journey.Ending = page.Endings[cmp.Or(run.Outcome, string(run.Status))] // words of success would be wrong for DECLINED
 	} else {
 		view.Status = protocol.Running // that it is stuck is for operators
 	}

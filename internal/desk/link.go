@@ -43,16 +43,53 @@ func (d *Desk) Issue(ctx context.Context, origin string, req protocol.LinkReques
 			return nil, cmp.Or[error](err, protocol.Errorf(protocol.NotFound, "no task of run %s is held with this taskToken", req.Run))
 		}
 	}
-	run, err := d.engine.Run(ctx, req.Run, 0)
+	root, err := d.journeyOf(ctx, req.Run)
 	if err != nil {
 		return nil, err
 	}
 	if req.TaskToken != "" {
-		req.Run = rootOf(run)
+		req.Run = root.ID
 	}
 	expires := time.Now().Add(life).UTC().Truncate(time.Millisecond)
-	token := d.signer.Link(req.Run, expires)
+	token := d.signer.Link(req.Run, root.LinksRevoked, expires)
 	return &protocol.Link{URL: origin + LinkPath + token, Token: token, Expires: expires}, nil
+}
+
+func (d *Desk) journeyOf(ctx context.Context, id protocol.RunID) (root *protocol.Run, err error) {
+	run, err := d.engine.Run(ctx, id, 0)
+	if err != nil {
+		return nil, err
+	}
+	return d.root(ctx, run)
+}
+
+// RevokeLinks ends all links so far to the journey of which a run is part, for a caller who drives the run.
+func (d *Desk) RevokeLinks(ctx context.Context, id protocol.RunID) error {
+	if err := auth.AllowRun(ctx, d.engine, auth.Drivers, id); err != nil {
+		return err
+	}
+	return d.Revoke(ctx, id)
+}
+
+// Revoke is RevokeLinks for the embedding program, which needs no authority.
+func (d *Desk) Revoke(ctx context.Context, id protocol.RunID) error {
+	root, err := d.journeyOf(ctx, id)
+	if err == nil {
+		_, err = d.engine.RevokeLinks(ctx, root.ID)
+	}
+	return err
+}
+
+// ErrRevoked refuses a link.
+var ErrRevoked = protocol.Errorf(protocol.Unauthorized, "the link was revoked")
+
+// checkLink reads the count of revocations from the owner of the journey, so that one holds on all nodes at once.
+func (d *Desk) checkLink(ctx context.Context, who *auth.Identity, run *protocol.Run) error {
+	root, err := d.root(ctx, run)
+	if err == nil && root.LinksRevoked != who.Revocations {
+		return ErrRevoked
+	}
+	return err
 }
 
 // PublicPage returns how a flow presents itself, if anyone may start it. Any other looks as if it didn't exist.
@@ -93,5 +130,6 @@ func (d *Desk) StartPublic(ctx context.Context, name, visit string) (string, err
 	if err != nil {
 		return "", discreet(err)
 	}
-	return LinkPath + d.signer.Link(run.ID, run.Started.Add(protocol.DefaultLinkLife)), nil
+	// It is always the run's first link, so a visit that is repeated can't outlive an expiry or a revocation.
+	return LinkPath + d.signer.Link(run.ID, 0, run.Started.Add(protocol.DefaultLinkLife)), nil
 }

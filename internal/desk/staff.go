@@ -87,6 +87,11 @@ func (d *Desk) Assign(ctx context.Context, req protocol.AssignRequest) (*protoco
 	if !who.Is(auth.Operators) && !isFor(who, run.Tasks[req.Task]) {
 		return nil, protocol.Errorf(protocol.Forbidden, "%.100q is not a task for a role of %s", req.Task, who.Name)
 	}
+	if role := run.Tasks[req.Task].Role; req.Do == protocol.ReassignTask && req.To != "" && role != "" {
+		if req.To, err = d.staff.Colleague(ctx, req.To, role); err != nil {
+			return nil, err
+		}
+	}
 	run, err = d.engine.Assign(ctx, req)
 	return d.show(ctx, run, err)
 }

@@ -59,6 +59,9 @@ func (c claims) addUserInfo(ctx context.Context, provider *oidc.Provider, tokens
 func (p *Provider) nameClaim() string   { return cmp.Or(p.NameClaim, "email") }
 func (p *Provider) groupsClaim() string { return cmp.Or(p.GroupsClaim, "groups") }
 
+// NamesByEmail reports whether people are known by their addresses, in lower case.
+func (p *Provider) NamesByEmail() bool { return p.nameClaim() == "email" }
+
 func (p *Provider) lacking(c claims) bool {
 	return len(c.texts(p.nameClaim())) == 0 || len(c.texts(p.groupsClaim())) == 0
 }
@@ -70,7 +73,7 @@ func (p *Provider) person(c claims) (person, error) {
 		return person{}, protocol.Errorf(protocol.Forbidden, "the identity provider gave no usable %s for you", p.nameClaim())
 	}
 	name := names[0]
-	if p.nameClaim() == "email" {
+	if p.NamesByEmail() {
 		if name = strings.ToLower(name); strings.Trim(string(c["email_verified"]), `"`) == "false" {
 			return person{}, protocol.Errorf(protocol.Forbidden, "the identity provider has not verified the address %s", name)
 		}

@@ -62,6 +62,7 @@ const (
 	taskReleased
 	fileUploaded
 	runUpgraded
+	linksRevoked
 )
 
 type payloadRole uint8
@@ -106,6 +107,7 @@ var eventTypes = [...]struct {
 	taskAssigned:    {name: protocol.EventTaskAssigned},
 	taskReleased:    {name: protocol.EventTaskReleased},
 	fileUploaded:    {name: protocol.EventFileUploaded},
+	linksRevoked:    {name: protocol.EventLinksRevoked},
 	runPaused:       {name: protocol.EventRunPaused},
 	runContinued:    {name: protocol.EventRunContinued},
 	runLabelled:     {name: protocol.EventRunLabelled},

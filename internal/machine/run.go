@@ -242,9 +242,10 @@ type extra struct {
 	early []earlySignal
 	seen  []uint64 // hashes of the ids of the latest signals
 
-	assignee string    // of the present execution
-	doneBy   string    // who gave the latest answer, which counts for notBy also while the task runs again
-	uploads  []Payload // of the whole run, kept at its start
+	assignee    string    // of the present execution
+	doneBy      string    // who gave the latest answer, which counts for notBy also while the task runs again
+	uploads     []Payload // of the whole run, kept at its start
+	revocations uint32    // of the customer's links, likewise
 }
 
 // more returns a copy of the node's extra.

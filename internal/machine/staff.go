@@ -154,7 +154,7 @@ func (r *Run) StaffTask(id flow.NodeID) (protocol.StaffTask, bool) {
 	}
 	s, task := r.node(id), r.task(id)
 	view := protocol.StaffTask{
-		Run: r.ID, Flow: r.Plan.Flow.Name, Key: r.Key, Task: r.name(id), Title: task.Title, Role: task.Role, Revision: int(s.revision),
+		Run: r.ID, Flow: r.Plan.Flow.Name, Version: r.Version, Key: r.Key, Task: r.name(id), Title: task.Title, Role: task.Role, Revision: int(s.revision),
 		Priority: int(r.Priority), Assignee: r.assignee(id), NotBy: r.barred(id), Since: s.since.Clock(), Deadline: s.deadline.Clock(),
 	}
 	if s.input.Size <= listedInput {

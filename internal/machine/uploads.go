@@ -39,6 +39,7 @@ func (r *Run) uploads() []protocol.Upload {
 func (x *extra) peopleFields(r *record) {
 	text(r, &x.assignee)
 	text(r, &x.doneBy)
+	number(r, &x.revocations)
 	if r.next(len(x.uploads) > 0) {
 		for i := range counted(r.codec, &x.uploads) {
 			x.uploads[i].fields(r.codec)

@@ -24,6 +24,7 @@ func (r *Run) View() *protocol.Run {
 		Priority: int(r.Priority), Notify: r.Notify, Input: orNull(r.read(r.input)), Output: orNull(r.read(r.output)),
 		ParentTask: r.kin.task, Root: r.kin.root, Outcome: r.outcome(), Error: r.failure(r.error),
 		Tasks: make(map[string]protocol.Task, len(r.Plan.Flow.Tasks)), Actions: r.actions(), Uploads: r.uploads(),
+		LinksRevoked: r.revocations(),
 	}
 	waits := newWaits(r)
 	for id := range r.noticeNode() {

@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/segno-flow/segno/internal/browsertest"
 	"github.com/segno-flow/segno/internal/server"
+	"github.com/segno-flow/segno/internal/server/servertest"
 	"github.com/segno-flow/segno/protocol"
 )
 
@@ -95,6 +97,7 @@ func TestALiveUpdateKeepsWhatIsBeingTyped(t *testing.T) {
 func TestStaffWorkThroughTheirInbox(t *testing.T) {
 	b, s := browsertest.Start(t), newSite(t, server.Config{}, loan)
 	b.Bearer(s.underwriter("early-shift"))
+	s.underwriter("late-shift")
 	b.Open(s.URL + "/inbox")
 	b.Sees("Nothing is waiting")
 	var runs []protocol.RunID
@@ -104,7 +107,7 @@ func TestStaffWorkThroughTheirInbox(t *testing.T) {
 	}
 	claim := protocol.AssignRequest{Run: runs[2], Task: "review", Do: protocol.ClaimTask}
 	must(s.Inbox().Assign(protocol.WithActor(t.Context(), "late-shift"), claim))
-	b.Sees("Review a loan", "12000.50", "late-shift")
+	b.Sees("Review a loan", "Date of birth", "12000.50", "late-shift")
 	b.Review("inbox")
 
 	b.Press("Claim:")
@@ -129,4 +132,48 @@ func TestStaffWorkThroughTheirInbox(t *testing.T) {
 	if got := s.task(runs[1], "review").Assignee; got != "" || len(s.Events(runs[1], protocol.EventTaskReleased)) != 1 {
 		t.Errorf("after its release, %q holds the review", got)
 	}
+}
+
+func TestAPageOverPlainHTTPSaysWhyItsFormWontWork(t *testing.T) {
+	b, s := browsertest.Start(t), newSite(t, server.Config{BehindProxy: true}, loan)
+	b.Open(s.URL + "/start/loan")
+	b.Lacks("plain HTTP")
+	b.Open(strings.Replace(s.URL, "127.0.0.1", browsertest.DistantHost, 1) + "/login")
+	b.Sees("its forms won't work")
+	b.Review("plain-http")
+	b.Fill("Token", s.Token())
+	b.Press("Log in")
+	b.Sees("Nothing was done, because the page was opened over plain HTTP")
+}
+
+func TestTheClaimExampleIsAJourneyAsItStands(t *testing.T) {
+	b := browsertest.Start(t)
+	s := site{servertest.Start(t, server.Config{}, string(must(os.ReadFile("../../examples/claim/claim.flow")))), t}
+	run := s.Begin("claim", "")
+	link := s.link(run)
+	b.Open(link)
+	b.Fill("What happened", "A burst pipe")
+	b.Fill("Amount claimed", "120,50")
+	b.Upload("Photos and receipts", must(filepath.Abs("../../docs/images/customer.png")))
+	b.Review("claim-form")
+	b.Press("Continue")
+	b.Sees("An adjuster is looking at your claim")
+
+	b.Bearer(s.Grant("assessor", protocol.Grant{Role: protocol.RoleStaff, StaffRoles: []string{"adjuster"}}))
+	b.Open(s.URL + "/inbox")
+	b.Press("Claim:")
+	b.Sees("A burst pipe", "120.50", "customer.png")
+	b.Toggle("Reject")
+	b.Press("Complete")
+	b.Open(link)
+	b.Sees("We can't accept this claim.")
+	b.Lacks("✓")
+	b.Review("claim-end")
+
+	if err := s.RevokeLinks(t.Context(), run); err != nil {
+		t.Fatal(err)
+	}
+	b.Open(link)
+	b.Sees("This link was withdrawn")
+	b.Review("notice")
 }

@@ -45,7 +45,7 @@ func (p *portal) byLink(serve func(*visit) (*pages.Page, error)) func(*pages.Req
 	return func(r *pages.Request) (*pages.Page, error) {
 		who, err := p.Signer.Identify(r.PathValue("token"))
 		if errors.Is(err, auth.ErrExpired) {
-			return notice(http.StatusGone, "This link has expired", "Your answers are kept. Ask whoever sent you the link for a new one."), nil
+			return notice(http.StatusGone, "This link has expired", askForAnother), nil
 		}
 		if !who.Is(auth.Link) {
 			return notice(http.StatusNotFound, "This link doesn't work", "Check that you have copied the whole of it."), nil
@@ -54,15 +54,20 @@ func (p *portal) byLink(serve func(*visit) (*pages.Page, error)) func(*pages.Req
 		v := &visit{portal: p, base: desk.LinkPath + r.PathValue("token")}
 		v.Request = &pages.Request{Request: r.WithContext(auth.With(r.Context(), who)), Writer: r.Writer}
 		run, err := p.Desk.Run(v.Context(), who.Run, 0)
-		if errors.Is(err, protocol.NotFound) {
+		switch {
+		case errors.Is(err, protocol.NotFound):
 			return notice(http.StatusGone, "There is nothing here any more", "What this link led to has been deleted."), nil
-		} else if err != nil {
+		case errors.Is(err, desk.ErrRevoked):
+			return notice(http.StatusGone, "This link was withdrawn", askForAnother), nil
+		case err != nil:
 			return nil, err
 		}
 		v.family = desk.Family(run)
 		return serve(v)
 	}
 }
+
+const askForAnother = "Your answers are kept. Ask whoever sent you the link for a new one."
 
 var noticeView = view("notice")
 

@@ -92,7 +92,11 @@ func (p *portal) inbox(r *pages.Request) (*pages.Page, error) {
 		box.Next = address(req.List, found.Next)
 	}
 	for _, task := range found.Tasks {
-		box.Rows = append(box.Rows, rowOf(task, who))
+		q, err := p.Desk.Question(r.Context(), &protocol.Run{RunSummary: protocol.RunSummary{Flow: task.Flow, Version: task.Version}}, task.Task)
+		if err != nil {
+			return nil, err
+		}
+		box.Rows = append(box.Rows, rowOf(task, q, who))
 	}
 	return &pages.Page{Title: "Inbox", View: inboxView, Data: box, Refresh: inboxRefresh}, nil
 }
@@ -112,7 +116,7 @@ func roleFilter(roles []string, chosen string) pages.Field {
 	return filter
 }
 
-func rowOf(task protocol.StaffTask, who *auth.Identity) row {
+func rowOf(task protocol.StaffTask, q desk.Question, who *auth.Identity) row {
 	a := aim{task.Run, task.Task, task.Revision}
 	r := row{
 		StaffTask: task, aim: a, Title: titleOf(task.Task, task.Title), URL: inboxPath + a.path(),
@@ -121,7 +125,7 @@ func rowOf(task protocol.StaffTask, who *auth.Identity) row {
 	if task.Assignee == "" && !r.IsBarred && who.HasStaffRole(task.Role) {
 		r.Claim = a.action(inboxPath, string(protocol.ClaimTask))
 	}
-	if shows := webform.Describe(task.Input, nil); shows != nil {
+	if shows := webform.Describe(task.Input, q.Shown); shows != nil {
 		for _, fact := range append(shows.Parts, shows) {
 			if fact.Text != "" && !fact.IsFile && len(r.Facts) < factsListed {
 				r.Facts = append(r.Facts, fact)

@@ -14,6 +14,7 @@ import (
 	"github.com/segno-flow/segno/internal/auth"
 	"github.com/segno-flow/segno/internal/desk"
 	"github.com/segno-flow/segno/internal/pages"
+	"github.com/segno-flow/segno/internal/throttle"
 	"github.com/segno-flow/segno/internal/webform"
 	"github.com/segno-flow/segno/protocol"
 )
@@ -27,7 +28,7 @@ type Config struct {
 
 type portal struct {
 	Config
-	starts startLimits
+	starts throttle.Throttle[starter]
 }
 
 // Routes returns the pages.

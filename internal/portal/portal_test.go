@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"path"
 	"regexp"
 	"strings"
 	"testing"
@@ -100,7 +101,7 @@ func TestALinkThatIsWrongOrOldSaysSo(t *testing.T) {
 	link := s.link(run)
 	s.expect(s.get(link[:len(link)-3]), http.StatusNotFound, "the whole of it")
 	s.expect(s.get(s.URL+desk.LinkPath+s.Token()), http.StatusNotFound)
-	s.expect(s.get(s.URL+desk.LinkPath+s.Signer().Link(run, time.Now())), http.StatusGone, "expired")
+	s.expect(s.get(s.URL+desk.LinkPath+s.Signer().Link(run, 0, time.Now())), http.StatusGone, "expired")
 	other := s.Begin("loan", "")
 	s.complete(other, "apply", application)
 	s.expect(s.post(fmt.Sprintf("%s/runs/%s/tasks/apply/change?revision=0", link, other), nil), http.StatusOK, "already moved on")
@@ -132,4 +133,35 @@ func TestPublicStartsAreOptedInToAndLimited(t *testing.T) {
 	if started < 10 || started == 100 {
 		t.Errorf("%d more were started, where the flow allows 12 a minute", started)
 	}
+}
+
+func TestAnOutcomeWithoutAnEndingIsNotCalledASuccess(t *testing.T) {
+	s := newSite(t, server.Config{}, `flow f
+		customer check(role = "clerk")
+		check.decisionBranch(YES = skip, NO = finish("DECLINED"))
+		configurePage(endings = {completed: "The money is on its way."})`)
+	for answer, succeeds := range map[string]bool{`"YES"`: true, `"NO"`: false} {
+		run := s.Begin("f", "")
+		s.complete(run, "check", answer)
+		if text := s.get(s.link(run)).text; strings.Contains(text, "The money") != succeeds || strings.Contains(text, "✓") != succeeds {
+			t.Errorf("after %s, the page is:\n%s", answer, text)
+		}
+	}
+}
+
+func TestALinkCannotGoBackWithoutEnd(t *testing.T) {
+	s := newSite(t, server.Config{}, loan)
+	run := s.Begin("loan", "")
+	s.complete(run, "apply", application)
+	link, resumes := s.link(run), 0
+	for resumes < 100 && s.post(link+"/continue", nil).status == http.StatusOK {
+		resumes++
+	}
+	if resumes < 20 || resumes == 100 {
+		t.Errorf("the customer could continue %d times", resumes)
+	}
+	reset := must(http.NewRequestWithContext(t.Context(), http.MethodPost, fmt.Sprintf("%s/v1/runs/%s/reset", s.URL, run), strings.NewReader(`{"to": "apply"}`)))
+	reset.Header.Set("Authorization", "Bearer "+path.Base(s.link(run))) // a new link starts no new count
+	s.expect(s.send(reset), http.StatusTooManyRequests, "gone back many times")
+	s.expect(s.post(s.link(s.Begin("loan", ""))+"/continue", nil), http.StatusOK)
 }

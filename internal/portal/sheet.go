@@ -99,7 +99,7 @@ func (s *sheet) keep(err error) error {
 	switch {
 	case !refused:
 		return err
-	case protocol.Temporary(err):
+	case protocol.Temporary(err) && refusal.Kind != protocol.Overloaded: // which has done nothing
 		s.Form.Error = "We can't tell whether your answer has arrived. Please send it again in a moment."
 	default:
 		s.Form.Error = refusal.Detail

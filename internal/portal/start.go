@@ -2,19 +2,16 @@ package portal
 
 import (
 	"cmp"
-	"maps"
 	"net/http"
 	"net/netip"
 	"strings"
-	"sync"
 	"time"
-
-	"golang.org/x/time/rate"
 
 	"github.com/segno-flow/segno/flow"
 	"github.com/segno-flow/segno/internal/auth"
 	"github.com/segno-flow/segno/internal/desk"
 	"github.com/segno-flow/segno/internal/pages"
+	"github.com/segno-flow/segno/internal/throttle"
 	"github.com/segno-flow/segno/protocol"
 )
 
@@ -46,7 +43,7 @@ func (p *portal) start(r *pages.Request) (*pages.Page, error) {
 	if err := cmp.Or(err, r.ReadForm()); err != nil {
 		return nil, err
 	}
-	if wait := p.starts.take(name, cmp.Or(page.StartsPerMinute, flow.DefaultStartsPerMinute), p.networkOf(r.Request), time.Now()); wait > 0 {
+	if wait := p.countStart(name, cmp.Or(page.StartsPerMinute, flow.DefaultStartsPerMinute), p.networkOf(r.Request)); wait > 0 {
 		refusal := protocol.Errorf(protocol.Overloaded, "Too many have been started just now. Please try again in a minute.")
 		refusal.RetryAfter = wait
 		return nil, refusal
@@ -73,51 +70,18 @@ func (p *portal) networkOf(r *http.Request) netip.Prefix {
 // A visitor gets this share of a flow's starts, so that one can't use them up.
 const visitorsShare = 6
 
-// startLimits bounds the public starts on this node, for each flow and for each visitor of it.
-type startLimits struct {
-	lock     sync.Mutex
-	limiters map[starter]*rate.Limiter
-	tidied   time.Time
-}
-
+// starter is all who start a flow, or one visitor among them.
 type starter struct {
 	flow    string
 	network netip.Prefix
 	all     bool
 }
 
-// take counts a start, or says how long it would have to wait.
-func (s *startLimits) take(flow string, perMinute int, network netip.Prefix, now time.Time) time.Duration {
-	s.lock.Lock()
-	defer s.lock.Unlock()
-	if s.limiters == nil {
-		s.limiters = map[starter]*rate.Limiter{}
+// countStart says how long a start would have to wait, if it can't be now.
+func (p *portal) countStart(flow string, perMinute int, network netip.Prefix) time.Duration {
+	limit := func(who starter, perMinute int) throttle.Limit[starter] {
+		return throttle.Limit[starter]{Key: who, Burst: perMinute, Every: time.Minute / time.Duration(perMinute)}
 	}
-	if now.Sub(s.tidied) > time.Minute {
-		maps.DeleteFunc(s.limiters, func(_ starter, l *rate.Limiter) bool { return l.TokensAt(now) >= float64(l.Burst()) })
-		s.tidied = now
-	}
-	// The flow's limit comes first, so only a start that it allows can add a visitor to the map.
-	all := s.limiter(starter{flow: flow, all: true}, perMinute)
-	if wait := untilNext(all, now); wait > 0 {
-		return wait
-	}
-	one := s.limiter(starter{flow: flow, network: network}, max(perMinute/visitorsShare, 1))
-	if wait := untilNext(one, now); wait > 0 {
-		return wait
-	}
-	all.AllowN(now, 1)
-	one.AllowN(now, 1)
-	return 0
-}
-
-func (s *startLimits) limiter(key starter, perMinute int) *rate.Limiter {
-	if l := s.limiters[key]; l == nil || l.Burst() != perMinute { // a deploy may have changed it
-		s.limiters[key] = rate.NewLimiter(rate.Limit(perMinute)/60, perMinute)
-	}
-	return s.limiters[key]
-}
-
-func untilNext(l *rate.Limiter, now time.Time) time.Duration {
-	return time.Duration((1 - l.TokensAt(now)) / float64(l.Limit()) * float64(time.Second))
+	return p.starts.Take(time.Now(),
+		limit(starter{flow: flow, all: true}, perMinute), limit(starter{flow: flow, network: network}, max(perMinute/visitorsShare, 1)))
 }

@@ -37,7 +37,7 @@ func (s *Server) openAccess(secret []byte, config Config) {
 		Records: s.records, Shared: shared, Signer: signer, AdminToken: s.token, PublicURL: config.PublicURL, BehindProxy: config.BehindProxy,
 	}
 	if s.provider != nil {
-		settings.Groups = s.provider.Groups
+		settings.Groups, settings.ByEmail = s.provider.Groups, s.provider.NamesByEmail()
 	}
 	s.accounts = accounts.Open(settings)
 	s.guard, s.checked = auth.NewGuard(signer, s.accounts), auth.Checked(s.node)

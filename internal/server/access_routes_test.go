@@ -55,6 +55,7 @@ var routes = []struct{ pattern, admits, sends string }{
 	{"DELETE /v1/schedules/{name}", operators, ""},
 
 	{"POST /v1/runs/{id}/link", drivers + " worker", `{"taskToken": "of no task"}`},
+	{"DELETE /v1/runs/{id}/link", drivers, ""},
 	{"GET /v1/inbox", people, ""},
 	{"POST /v1/runs/{id}/tasks/{task}/claim", operators + " staff", ""},
 	{"POST /v1/runs/{id}/tasks/{task}/release", operators + " staff", ""},

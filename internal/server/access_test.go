@@ -138,10 +138,10 @@ func newCallers(t *testing.T) *callers {
 	}
 	later := time.Now().Add(time.Hour)
 	c := &callers{server: s, ref: stored.Ref.String(), tokens: map[string]string{
-		"admin": servertest.Token, "forger": auth.NewSigner([]byte("another store")).Link(1, later),
+		"admin": servertest.Token, "forger": auth.NewSigner([]byte("another store")).Link(1, 0, later),
 		"operator":   s.Grant("operator", protocol.Grant{Role: protocol.RoleOperator}),
 		"viewer":     s.Grant("viewer", protocol.Grant{Role: protocol.RoleViewer}),
-		"other-link": s.Signer().Link(s.Begin("mine", ""), later),
+		"other-link": s.Signer().Link(s.Begin("mine", ""), 0, later),
 	}}
 	for prefix, name := range map[string]string{"": "mine", "other-": "other"} {
 		scope := []string{name}
@@ -162,7 +162,7 @@ func (c *callers) try(t *testing.T, caller, pattern, sends string) *httptest.Res
 	if c.run == 0 || strings.Contains(pattern+sends, "{id}") {
 		c.run = c.server.Begin("mine", "")
 	}
-	c.tokens["link"] = c.server.Signer().Link(c.run, time.Now().Add(time.Hour))
+	c.tokens["link"] = c.server.Signer().Link(c.run, 0, time.Now().Add(time.Hour))
 	if caller == "member" {
 		if token, err := c.server.Coordinator().MemberToken(t.Context(), "mine", "mine"); err == nil { // once its stack is there
 			c.tokens[caller] = token

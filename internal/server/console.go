@@ -16,6 +16,7 @@ func (s *Server) openConsole() []pages.Route {
 	s.chores.start(func(ctx context.Context) { history.Keep(ctx, s.log) })
 	return console.Routes(console.Config{
 		Service: s.checked, Insight: s.node, Queues: history, Operations: s.Operations(), Scheduler: s.scheduler,
+		RevokeLinks: s.desk.RevokeLinks,
 		Link: func(r *http.Request, run protocol.RunID) (*protocol.Link, error) {
 			return s.desk.LinkAt(r.Context(), s.accounts.Origin(r), protocol.LinkRequest{Run: run})
 		},

@@ -9,7 +9,7 @@ import (
 
 // openDesk needs the access to be open.
 func (s *Server) openDesk() {
-	s.desk = desk.New(desk.Config{Engine: s.node, Checked: s.checked, Data: s.data.Store, Signer: s.guard.Signer})
+	s.desk = desk.New(desk.Config{Engine: s.node, Checked: s.checked, Data: s.data.Store, Signer: s.guard.Signer, Staff: s.accounts})
 }
 
 // Inbox returns the tasks of staff for callers in this process.
@@ -22,4 +22,9 @@ func (s *Server) Link(ctx context.Context, req protocol.LinkRequest) (*protocol.
 		return nil, protocol.Errorf(protocol.Conflict, "the server has no address for a link: call Listen, or set PublicURL")
 	}
 	return s.desk.Issue(ctx, origin, req)
+}
+
+// RevokeLinks implements [protocol.Links] for callers in this process.
+func (s *Server) RevokeLinks(ctx context.Context, run protocol.RunID) error {
+	return s.desk.Revoke(ctx, run)
 }

@@ -43,6 +43,7 @@ var deeds = []struct {
 	{0.2, func(w *world, r *record) *command { return skip(r, w.offered(r, "skip")) }},
 	{0.02, func(w *world, r *record) *command { return skip(r, w.anyTask(r, "")) }},
 	{0.6, (*world).assign},
+	{0.02, func(_ *world, r *record) *command { return revokeLinks(r) }},
 	{0.4, (*world).upgrade},
 	{0.05, func(w *world, r *record) *command { return w.watch(r) }},
 	{0.04, func(_ *world, r *record) *command { return pause(r) }},

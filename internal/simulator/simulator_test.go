@@ -26,7 +26,7 @@ var expected = []string{
 	"taskSent", "a lost reply", "a late reply", "a repeated reply", "a reply that overtook its sending", "an ending behind another",
 	"a timer", "an early signal", "an item", "a round", "a resetTo", "raceWon", "a task beside another",
 	"childStarted", "a completed child that was undone",
-	"taskAssigned", "taskReleased", "a refusal by notBy",
+	"taskAssigned", "taskReleased", "linksRevoked", "a refusal by notBy",
 	"a pause", "a drain", "a claim under a limit", "a claim under a rate", "a grant", "a deal that was given up",
 }
 
