@@ -202,3 +202,16 @@ func TestALaterVersionCannotNeedWhatWasSkipped(t *testing.T) {
 	equal(r, fmt.Sprint("the refusal ", err), strings.Contains(fmt.Sprint(err), "check was skipped, and there c needs its output"), true)
 	equal(r, "the refusal", r.upgrade(id, fmt.Sprintf(later, "check?.age")), nil)
 }
+
+func TestARollbackDoesNotRepeatATaskThatWasDropped(t *testing.T) {
+	const first = "customer pay customer b parallel(pay, b)"
+	r := newRig(t, engine.Config{}, first)
+	id := r.start(protocol.StartRequest{})
+	r.answer(id, "pay")
+	equal(r, "the refusal", r.upgrade(id, "customer b b"), nil)
+	r.restart()
+	err := r.upgrade(id, first)
+	equal(r, fmt.Sprint("the refusal ", err), strings.Contains(fmt.Sprint(err), "would be done again; to go on without it, skip pay"), true)
+	equal(r, "the refusal", r.upgrade(id, first, "pay"), nil)
+	equal(r, "what is open", r.open(id), "b")
+}

@@ -1,8 +1,10 @@
 package machine
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/segno-flow/segno/flow"
 	"github.com/segno-flow/segno/formula"
@@ -38,7 +40,9 @@ func (u *Upgrade) retrace() string {
 	}
 	for old := range u.old.Plan.End {
 		if s := &u.old.nodes[old]; u.old.task(old) != nil && u.newID(old) == 0 && s.status == done && !s.is(bypassed) && s.phase != dropped && s.phase != skipped {
-			r.forgotten = append(r.forgotten, old)
+			if r.forgotten = append(r.forgotten, old); !u.old.hasOutlived(u.old.name(old)) {
+				u.outlived = cmp.Or(u.outlived, " ") + u.old.name(old) + " "
+			}
 		}
 	}
 	for moved := true; moved; { // again, since dependsOn may point forward
@@ -61,13 +65,20 @@ func (u *Upgrade) retrace() string {
 	return r.repetition()
 }
 
+func (r *Run) hasOutlived(task string) bool { return strings.Contains(r.outlived, " "+task+" ") }
+
+// comesBack reports whether a new task is one that was done before an earlier upgrade dropped it, as in a rollback.
+func (r *retracing) comesBack(id flow.NodeID) bool {
+	return r.was[id] == 0 && r.task(id) != nil && r.old.hasOutlived(r.name(id))
+}
+
 // mayRename reports whether a task may be a forgotten one under a new name.
 func (r *retracing) mayRename(id, forgotten flow.NodeID) bool {
 	return r.was[id] == 0 && r.task(id) != nil && r.task(id).Kind == r.old.task(forgotten).Kind
 }
 
-// repetition refuses a move that may do a done task again under another name: one that stands in its place, or
-// would open at once.
+// repetition refuses a move that may do a done task again: one that comes back, or a new one that stands in its
+// place or would open at once.
 func (r *retracing) repetition() string {
 	oldPlaces, places := sharedBefore(r.old.Plan, r.Plan), sharedBefore(r.Plan, r.old.Plan)
 	forgotten := slices.Clone(r.forgotten)
@@ -77,6 +88,13 @@ func (r *retracing) repetition() string {
 		}
 	}
 	for id := range r.Plan.End {
+		if r.nodes[id].phase == waiting && r.comesBack(id) && r.reached(id) {
+			why := r.name(id) + " was done before an upgrade dropped it, and would be done again"
+			if needer := r.needer(id); needer != "" {
+				return why + "; its output, which " + needer + " needs, was not kept"
+			}
+			return why + "; to go on without it, skip " + r.name(id)
+		}
 		for _, old := range forgotten {
 			if r.nodes[id].phase != waiting || !r.mayRename(id, old) || !r.reached(id) && places[id] != oldPlaces[old] {
 				continue
@@ -141,7 +159,7 @@ func (r *retracing) placeTask(id flow.NodeID) {
 	case phase == active || phase == passed:
 		s.phase = phase
 	case s.status != pending || !slices.Contains(r.skip, r.name(id)) || r.needer(id) != "":
-	case r.behind[id] || slices.ContainsFunc(r.forgotten, func(old flow.NodeID) bool { return r.mayRename(id, old) }):
+	case r.behind[id] || r.comesBack(id) || slices.ContainsFunc(r.forgotten, func(old flow.NodeID) bool { return r.mayRename(id, old) }):
 		s.phase, s.status, s.flags = passed, done, bypassed
 		r.bypassed = append(r.bypassed, id)
 	}

@@ -93,6 +93,7 @@ type header struct {
 	notices              uint32 // endings that the completion queue has yet to acknowledge
 	paused               Time   // since when
 	eras                 []era
+	outlived             string // the names, between spaces, of done tasks that upgrades have dropped
 }
 
 // ending is what a run comes to once all is undone.

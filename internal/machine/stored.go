@@ -205,6 +205,9 @@ func (h *header) headerFields(c *codec) {
 			bare(c, &h.eras[i].version)
 			bare(c, &h.eras[i].last)
 		}
+		names := c.begin(1)
+		text(&names, &h.outlived)
+		names.end()
 	}
 	r.end()
 }
