@@ -222,6 +222,7 @@ func (t *Turn) abandonAll() {
 		case t.Plan.Owner(id) > t.Plan.End:
 		case s.status == open:
 			t.abandon(id, false)
+		case s.stage == leased && t.kin.parent != 0: // the parent may yet undo it
 		case s.isAwaited() && !s.is(owed): // it timed out before the chain came back to it
 			t.endAwait(id)
 		}

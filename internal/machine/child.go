@@ -77,9 +77,9 @@ func (t *Turn) undoForParent() {
 
 func (t *Turn) stopForParent() {
 	t.unpause(Event{Detail: "with its parent"})
-	if t.ending == goesOn {
+	if t.Ended == 0 && (t.ending == goesOn || t.ending == completes) {
 		t.record(Event{Type: runCancelling, Detail: "its parent has given it up, and nothing is compensated"})
-		t.ending = isCancelled
+		t.ending, t.cause = isCancelled, 0
 		t.abandonAll()
 	}
 }

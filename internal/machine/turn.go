@@ -87,7 +87,7 @@ func (t *Turn) advance() {
 				return
 			}
 			t.thaw()
-		case t.open > 0:
+		case t.open > 0 || t.awaited > 0:
 			return
 		default:
 			if t.comeToRest(); t.Ended != 0 && t.kin.parent != 0 {

@@ -79,14 +79,14 @@ func (t *Turn) abandon(id flow.NodeID, undo bool) {
 	t.withdraw(id, cancelled, undo)
 }
 
-// withdraw takes an open task back. If it is to be undone and a worker holds it, the lease runs on, so that the
-// compensation can't overtake the work. A child is awaited likewise.
+// withdraw takes an open task back. If it is to be undone, now or later by the run's parent, and a worker holds it, the
+// lease runs on, so that the compensation can't overtake the work. A child is awaited likewise.
 func (t *Turn) withdraw(id flow.NodeID, status status, undo bool) {
 	awaited := false
 	switch t.node(id).stage {
 	case leased:
 		t.Effects = append(t.Effects, Effect{Kind: Revoke, Node: id, Claim: t.node(id).claim})
-		awaited = undo && t.spec(id).Compensator != 0
+		awaited = (undo || t.kin.parent != 0) && t.spec(id).Compensator != 0
 	case away:
 		awaited = t.callOffChild(id, undo)
 	}
