@@ -44,6 +44,9 @@ var rules = map[protocol.EventType][]rule{
 	protocol.EventRunCancelled:    {leavesNothingOpen, leavesNoEffect},
 }
 
+// loadsEvery is the number of commits between two readings of the tallies. A tally that has gone wrong stays wrong.
+const loadsEvery = 50
+
 // audit reads each commit back from the store, and sees each answer.
 type audit struct {
 	*world
@@ -52,6 +55,8 @@ type audit struct {
 	started   string           // the flow that people start
 	changed   []protocol.RunID // by commits that it has yet to read
 	changedAt time.Time
+	commits   int      // that changed runs
+	listed    []string // the open tasks of staff, when their lists were last read
 
 	runs    []*record
 	byID    map[protocol.RunID]*record
@@ -106,9 +111,11 @@ func (a *audit) catchUp() {
 		a.byID[id].catchUp()
 	}
 	if len(a.changed) > 0 && a.report.Violation == nil {
-		a.checkLoads()
 		a.checkFamilies()
 		a.checkInbox()
+		if a.commits++; a.commits%loadsEvery == 0 {
+			a.checkLoads()
+		}
 	}
 	a.changed = a.changed[:0]
 	a.checkLimits()
@@ -199,6 +206,7 @@ func (a *audit) conclude() {
 			r.checkEffects(c)
 		}
 	}
+	a.checkLoads()
 	a.checkNothingIsLeft()
 	queues, err := a.database.Queues(context.Background())
 	a.require(err == nil && len(queues) == 0, "all runs have ended, but the queues %v have tickets (%v)", queues, err)

@@ -106,6 +106,7 @@ func (r *record) overrule(t *task, e *protocol.Event) {
 	}
 	t.settle(protocol.TaskDone, e)
 	t.passedAt, t.order, t.results = e.Seq, nil, append(t.results, result{e.Seq, output})
+	t.work.overruled = true
 	t.work.done, t.work.skipped, t.work.output = true, e.Type == protocol.EventTaskSkipped, output
 }
 

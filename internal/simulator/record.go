@@ -76,6 +76,7 @@ type work struct {
 	settledAt int
 
 	done, skipped, compensated, waived bool
+	overruled                          bool // an operator has settled it
 	obsolete                           bool // the item that it was for has left the list
 }
 

@@ -52,7 +52,7 @@ func (r *record) checkChildren() {
 			switch status := child.view.Status; {
 			case latest && t.isOpen():
 				r.require(!status.Ended() && r.view.Tasks[t.name].Child == c.id, "%s waits for its child %s, which is %s", t.name, c.id, status)
-			case latest && t.status == protocol.TaskDone && status == protocol.Completed:
+			case latest && t.status == protocol.TaskDone && status == protocol.Completed && !t.work.overruled:
 				r.require(t.output() == string(child.view.Output), "%s has the output %s, and its child %s", t.name, t.output(), child.view.Output)
 			default:
 				r.require(status != protocol.Running, "%s is %s, and its child %s runs on", t.name, t.status, c.id)

@@ -1,19 +1,23 @@
 package simulator
 
 import (
+	"cmp"
 	"flag"
 	"testing"
+	"time"
 
-	"github.com/google/go-cmp/cmp"
+	gocmp "github.com/google/go-cmp/cmp"
 
 	"github.com/segno-flow/segno/internal/testenv"
 )
 
 var (
-	replay = flag.Uint64("seed", 0, "play this seed alone, and print its flow and trace")
-	from   = flag.Uint64("from", 1, "the first seed of the batch")
-	batch  = flag.Uint64("seeds", 0, "how many seeds to play")
+	replay  = flag.Uint64("seed", 0, "play this seed alone, and print its flow and trace")
+	playFor = flag.Duration("for", 0, "begin no seed after this time")
+	batch   seedRange
 )
+
+func init() { flag.Var(&batch, "seeds", "the seeds to play: COUNT, or FIRST+COUNT") }
 
 // expected must each occur in a batch, or the simulation has stopped reaching what it is there to try.
 var expected = []string{
@@ -38,36 +42,36 @@ func TestSeeds(t *testing.T) {
 		}
 		return
 	}
-	seeds := uint64(100)
+	seeds, deadline := seedRange{1, 150}, time.Time{}
 	if testenv.Long() {
-		seeds = 3000
+		seeds.count = 2000
 	}
-	if *batch != 0 {
-		seeds = *batch
+	if *playFor != 0 {
+		deadline = time.Now().Add(*playFor)
 	}
-	tally := map[string]int{}
-	for seed := *from; seed < *from+seeds; seed++ {
-		report := Run(seed, false)
-		if report.Violation != nil && t.Failed() {
-			t.Errorf("seed %d: %v", seed, report.Violation)
+	seeds = cmp.Or(batch, seeds)
+	played, tally := uint64(0), map[string]int{}
+	for report := range seeds.play(deadline) {
+		if played++; report.Violation != nil && t.Failed() {
+			t.Errorf("seed %d: %v", report.Seed, report.Violation)
 		} else if report.Violation != nil {
-			t.Errorf("%v\nreplay it with -seed %d", Run(seed, true), seed)
+			t.Errorf("%v\nreplay it with -seed %d", Run(report.Seed, true), report.Seed)
 		}
 		for what, count := range report.Tally {
 			tally[what] += count
 		}
 	}
-	t.Logf("%d seeds: %v", seeds, tally)
+	t.Logf("played the seeds %d to %d: %v", seeds.first, seeds.first+played-1, tally)
 	for _, what := range expected {
-		if tally[what] == 0 && *batch == 0 {
-			t.Errorf("none of %d seeds had %s", seeds, what)
+		if tally[what] == 0 && batch.count == 0 {
+			t.Errorf("none of %d seeds had %s", played, what)
 		}
 	}
 }
 
 func TestASeedAlwaysGivesTheSameTrace(t *testing.T) {
 	for seed := range uint64(10) {
-		if diff := cmp.Diff(Run(seed, true).Trace, Run(seed, true).Trace); diff != "" {
+		if diff := gocmp.Diff(Run(seed, true).Trace, Run(seed, true).Trace); diff != "" {
 			t.Fatalf("seed %d went two ways:\n%s", seed, diff)
 		}
 	}

@@ -87,24 +87,24 @@ func (r *record) checkNotBy(t *task, person string) {
 	}
 }
 
-// checkInbox compares the lists of staff with the histories, once each commit has been read.
+// checkInbox compares the lists of staff with the histories, after each commit that should change them.
 func (a *audit) checkInbox() {
 	var want []string
 	for _, r := range a.runs {
-		for name, t := range r.tasks {
-			if t.Role != "" && t.isOpen() && (t.Each == nil || strings.HasSuffix(name, "]")) {
-				want = append(want, fmt.Sprint(r.id, " ", name, " ", t.holder))
+		for _, t := range r.ordered {
+			if t.isOpen() && t.Role != "" && !t.isList() {
+				want = append(want, fmt.Sprint(r.id, " ", t.name, " ", t.holder))
 			}
 		}
 	}
-	if len(want) == 0 { // a ticket that is left over is found at the end
+	if slices.Sort(want); slices.Equal(want, a.listed) { // a ticket that is left over is found at the end
 		return
 	}
+	a.listed = want
 	got := a.inbox(protocol.Unclaimed, "")
 	for _, person := range staff {
 		got = append(got, a.inbox(protocol.Mine, person)...)
 	}
-	slices.Sort(want)
 	slices.Sort(got)
 	a.require(slices.Equal(got, want) && slices.Equal(slices.Sorted(slices.Values(a.inbox(protocol.AllTasks, ""))), want),
 		"the inbox has %q, and by the histories %q are open", got, want)

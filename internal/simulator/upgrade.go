@@ -18,7 +18,11 @@ import (
 
 func deployTwin(core *engine.Core, now time.Time, model *flow.Flow) error {
 	twin, nothing := *model, flow.Chain{{Kind: flow.StepSkip}}
-	padding := slices.Repeat(flow.Chain{{Kind: flow.StepParallel, Parallel: []flow.Chain{nothing, nothing}}}, 1+len(model.Source)%40)
+	steps := 1 + len(model.Source)%3
+	if len(model.Source)%8 == 0 { // seldom, since each reading of the run pays for them
+		steps = 1 + len(model.Source)/8%40
+	}
+	padding := slices.Repeat(flow.Chain{{Kind: flow.StepParallel, Parallel: []flow.Chain{nothing, nothing}}}, steps)
 	twin.Chain = slices.Concat(padding, model.Chain)
 	twin.Tasks = slices.Clone(model.Tasks)
 	slices.Reverse(twin.Tasks)

@@ -1,0 +1,61 @@
+package simulator
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"runtime"
+	"runtime/debug"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// seedRange is a batch, written as COUNT or FIRST+COUNT.
+type seedRange struct{ first, count uint64 }
+
+var _ flag.Value = (*seedRange)(nil)
+
+func (s *seedRange) String() string { return fmt.Sprintf("%d+%d", s.first, s.count) }
+
+func (s *seedRange) Set(text string) (err error) {
+	first, count, hasFirst := strings.Cut(text, "+")
+	if !hasFirst {
+		first, count = "1", first
+	}
+	if s.first, err = strconv.ParseUint(first, 10, 63); err == nil {
+		s.count, err = strconv.ParseUint(count, 10, 63)
+	}
+	if err != nil || s.first == 0 || s.count == 0 {
+		return errors.New("want COUNT or FIRST+COUNT, each from 1, as in 5001+1000")
+	}
+	return nil
+}
+
+// play runs the seeds on all cores, and yields their reports as they end. No seed begins after a deadline that is not
+// zero, so those that were played are always the first of the range.
+func (s seedRange) play(deadline time.Time) <-chan *Report {
+	reports := make(chan *Report)
+	go func() {
+		defer close(reports)
+		// Little outlives a seed, so by default the collector would run all the time.
+		defer debug.SetGCPercent(debug.SetGCPercent(800))
+		var begun atomic.Uint64
+		var players sync.WaitGroup
+		for range runtime.GOMAXPROCS(0) {
+			players.Go(func() {
+				for deadline.IsZero() || time.Now().Before(deadline) {
+					n := begun.Add(1) - 1
+					if n >= s.count {
+						return
+					}
+					reports <- Run(s.first+n, false)
+				}
+			})
+		}
+		players.Wait()
+	}()
+	return reports
+}
