@@ -10,6 +10,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"strings"
 	"text/tabwriter"
 
 	"github.com/segno-flow/segno/internal/autoscale/simulation"
@@ -23,11 +24,7 @@ var (
 	public   = []string{"Twitter_volume_AMZN.csv", "nyc_taxi.csv"}
 	targets  = map[string]target{public[0]: {late: 0.25, hours: 1}, public[1]: {late: 1, hours: 0.85}}
 	anyOther = target{late: 0.5, hours: 1}
-	wild     = target{late: 1, hours: 1.1} // the policy is known to miss anyOther there, and must get no worse
 )
-
-// negligible is a percentage of late tasks that is a few dozen in a month, where a ratio is chance.
-const negligible = 0.01
 
 func main() {
 	folder := flag.String("traces", "../../shared/data/traces", "the folder of the public traces")
@@ -35,10 +32,12 @@ func main() {
 	options := simulation.Defaults()
 	flag.Uint64Var(&options.Seed, "seed", options.Seed, "of arrivals, boots and shapes")
 	flag.BoolVar(&options.Varied, "varied", false, "draw tasks' times from an exponential distribution")
+	flag.BoolVar(&options.WholeBoots, "whole-boots", false, "pay for a cancelled boot to its end")
+	flag.IntVar(&options.Pool.Max, "max", options.Pool.Max, "the most workers, for all policies")
 	flag.Parse()
 
 	c := comparison{options: options, table: tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)}
-	fmt.Fprintln(c.table, "trace\tHPA late\thours\tKEDA target\tlate\thours\tSegno late\thours\tlate/HPA\thours/HPA\ttarget")
+	fmt.Fprintln(c.table, "trace\tpeak load\tHPA late\thours\tpeak\tKEDA target\tlate\thours\tpeak\tSegno late\thours\tpeak\tlate/HPA\thours/HPA\torders/HPA\ttarget")
 	var files []string
 	for _, name := range public {
 		files = append(files, filepath.Join(*folder, name))
@@ -47,14 +46,10 @@ func main() {
 		c.compare(filepath.Base(file), must(simulation.ReadTrace(file)), cmp.Or(targets[filepath.Base(file)], anyOther))
 	}
 	for i := 0; *generated && i < len(shapes.All); i++ {
-		shape, goal := shapes.All[i], anyOther
-		if shape.Wild() {
-			goal = wild
-		}
-		c.compare(shape.Name, shape.Trace(options.Seed), goal)
+		c.compare(shapes.All[i].Name, shapes.All[i].Trace(options.Seed), anyOther)
 	}
-	if c.table.Flush(); c.missed > 0 {
-		fmt.Fprintf(os.Stderr, "missed %d targets\n", c.missed)
+	if c.table.Flush(); len(c.missed) > 0 {
+		fmt.Fprintf(os.Stderr, "missed the target on %s\n", strings.Join(c.missed, ", "))
 		os.Exit(1)
 	}
 }
@@ -70,7 +65,7 @@ func must[T any](value T, err error) T {
 type comparison struct {
 	options simulation.Options
 	table   *tabwriter.Writer
-	missed  int
+	missed  []string
 }
 
 func (c *comparison) run(trace *simulation.Trace, policy string, target float64) *simulation.Result {
@@ -82,16 +77,17 @@ func (c *comparison) run(trace *simulation.Trace, policy string, target float64)
 func (c *comparison) compare(name string, trace *simulation.Trace, goal target) {
 	hpa, segno := c.run(trace, "hpa", 0), c.run(trace, "segno", 0)
 	keda, tasksAWorker := c.tuneKEDA(trace, goal.hours*hpa.WorkerHours)
-	verdict, allowed := "met", goal.late*hpa.LatePercent
-	if segno.LatePercent > allowed && segno.LatePercent <= negligible && goal == anyOther {
-		verdict, allowed = "too few to tell", negligible
+	verdict := "met"
+	if float64(segno.Late) > goal.late*float64(hpa.Late) || segno.WorkerHours > goal.hours*hpa.WorkerHours {
+		verdict, c.missed = fmt.Sprintf("MISSED, with %d late against %d", segno.Late, hpa.Late), append(c.missed, name)
 	}
-	if segno.LatePercent > allowed || segno.WorkerHours > goal.hours*hpa.WorkerHours {
-		verdict, c.missed = "MISSED", c.missed+1
-	}
-	fmt.Fprintf(c.table, "%s\t%.3f%%\t%.0f\t%.2f\t%.3f%%\t%.0f\t%.3f%%\t%.0f\t%.2f\t%.3f\t%.2f, %.2f: %s\n", name, hpa.LatePercent, hpa.WorkerHours,
-		tasksAWorker, keda.LatePercent, keda.WorkerHours, segno.LatePercent, segno.WorkerHours,
-		float64(segno.Late)/float64(max(hpa.Late, 1)), segno.WorkerHours/hpa.WorkerHours, goal.late, goal.hours, verdict)
+	fmt.Fprintf(c.table, "%s\t%.0f\t%s\t%.2f\t%s\t%s\t%.2f\t%.3f\t%.2f\t%.2f, %.2f: %s\n", name, c.options.Busy*trace.Peak(),
+		cells(hpa), tasksAWorker, cells(keda), cells(segno), float64(segno.Late)/float64(max(hpa.Late, 1)), segno.WorkerHours/hpa.WorkerHours,
+		float64(segno.Boots)/float64(max(hpa.Boots, 1)), goal.late, goal.hours, verdict)
+}
+
+func cells(r *simulation.Result) string {
+	return fmt.Sprintf("%.3f%%\t%.0f\t%d", r.LatePercent, r.WorkerHours, r.MostWorkers)
 }
 
 // tuneKEDA searches, with hindsight, for the highest target at which KEDA spends all the hours that Segno may.

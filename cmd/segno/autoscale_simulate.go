@@ -23,15 +23,16 @@ type simulateCommand struct {
 	Rules  string `placeholder:"FILE" help:"Take the pool's settings and rules from a rules file. Flags win over it."`
 	Pool   string `placeholder:"NAME" help:"Which pool of that file, if it has several."`
 
-	Busy    *float64       `placeholder:"20" help:"The mean number of busy workers to which the trace is scaled."`
-	Task    *time.Duration `placeholder:"60s" help:"How long a task takes."`
-	Varied  bool           `help:"Draw tasks' times from an exponential distribution with that mean."`
-	BootMin *time.Duration `placeholder:"2m" help:"The shortest time to boot."`
-	BootMax *time.Duration `placeholder:"5m" help:"The longest."`
-	Wait    *time.Duration `placeholder:"60s" help:"A task that waits longer is late."`
-	Min     *int           `placeholder:"1" help:"The fewest workers."`
-	Max     *int           `placeholder:"10000" help:"The most."`
-	Seed    *uint64        `placeholder:"1" help:"Of the random arrivals and boots."`
+	Busy       *float64       `placeholder:"20" help:"The mean number of busy workers to which the trace is scaled."`
+	Task       *time.Duration `placeholder:"60s" help:"How long a task takes."`
+	Varied     bool           `help:"Draw tasks' times from an exponential distribution with that mean."`
+	BootMin    *time.Duration `placeholder:"2m" help:"The shortest time to boot."`
+	BootMax    *time.Duration `placeholder:"5m" help:"The longest."`
+	WholeBoots bool           `help:"Pay for a cancelled boot to its end, as for a machine that can't be stopped sooner."`
+	Wait       *time.Duration `placeholder:"60s" help:"A task that waits longer is late."`
+	Min        *int           `placeholder:"1" help:"The fewest workers."`
+	Max        *int           `placeholder:"10000" help:"The most."`
+	Seed       *uint64        `placeholder:"1" help:"Of the random arrivals and boots."`
 
 	SVG  string `name:"svg" placeholder:"FILE" help:"Draw workers, load and late tasks."`
 	JSON bool   `help:"Print {latePercent, workerHours}."`
@@ -96,6 +97,7 @@ func (c *simulateCommand) readPool(options *simulation.Options) error {
 func (c *simulateCommand) override(o *simulation.Options) (err error) {
 	o.Busy, o.Task, o.Varied, o.Seed = *cmp.Or(c.Busy, &o.Busy), *cmp.Or(c.Task, &o.Task), c.Varied, *cmp.Or(c.Seed, &o.Seed)
 	o.BootMin, o.BootMax = *cmp.Or(c.BootMin, new(min(o.BootMin, *cmp.Or(c.BootMax, &o.BootMax)))), *cmp.Or(c.BootMax, new(max(o.BootMax, *cmp.Or(c.BootMin, &o.BootMin))))
+	o.WholeBoots = c.WholeBoots
 	o.Pool.Min, o.Pool.Max = *cmp.Or(c.Min, &o.Pool.Min), *cmp.Or(c.Max, &o.Pool.Max)
 	if o.Late = *cmp.Or(c.Wait, &o.Late); o.Pool.Wait > 0 {
 		o.Pool.Wait = o.Late

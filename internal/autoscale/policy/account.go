@@ -26,12 +26,12 @@ func (a *account) settle(o *Observation, p pace) {
 // The shares of the budget at which leeway is whole, and at which it is gone. The rest is for the model's error.
 const ampleSavings, noSavings = 0.90, 0.96
 
-// leeway is how freely a pool may spend on what it might not need, from 0 to 1. An imagined day at the present load,
-// which ended halfway, keeps a young account from swinging.
+// leeway is how freely a pool may spend on what it might not need, from 0 to 1, and below 0 once it has overspent.
+// An imagined day at the present load, which ended halfway, keeps a young account from swinging.
 func (a *account) leeway(budget, busyWorkers float64) float64 {
 	const band = noSavings - ampleSavings
 	allowed, imagined := budget*a.Yardstick, 24*60*60*max(busyWorkers, 1)
-	return min(max((noSavings*allowed-a.Spent+band*imagined/2)/(band*(allowed+imagined)), 0), 1)
+	return min(max((noSavings*allowed-a.Spent+band*imagined/2)/(band*(allowed+imagined)), -2./3), 1)
 }
 
 // yardstick is a pool under a utilisation target, with work as a fluid.

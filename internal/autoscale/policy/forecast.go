@@ -21,6 +21,7 @@ const (
 const (
 	forecastsAHorizon = 5
 	lessonsLast       = 14 * 24 * 60 * 60.0 // seconds
+	recordsLast       = 5 * lessonsLast
 )
 
 // The situations, which each have a blend of their own, since what works on a calm day is too slow for a spike.
@@ -40,6 +41,7 @@ type forecaster struct {
 	Blends  [situations]blend
 	Misses  misses
 	Recent  [memories]fadingSums
+	Lasting lasting
 	At      float64
 
 	arrived, covered float64 // since this process began
@@ -56,6 +58,18 @@ type fadingSums struct {
 	Tasks   [patterns]float64 // that arrived, under flat, and that each other pattern expected
 }
 
+// lasting sums up the arrivals of weeks.
+type lasting struct {
+	Tasks, Covered float64
+	Highest        float64 // of the recent rates
+}
+
+func (l *lasting) add(arrived, span, recent float64) {
+	kept := max(1-span/lessonsLast, 0)
+	l.Tasks, l.Covered = l.Tasks*kept+arrived, l.Covered*kept+span
+	l.Highest = max(l.Highest*(1-span/recordsLast), recent)
+}
+
 // openForecast waits for its outcome.
 type openForecast struct {
 	situation        int
@@ -67,6 +81,7 @@ type openForecast struct {
 // outlook is what a forecaster expects. Rates are in tasks a second.
 type outlook struct {
 	latest, recent, settled float64 // what has arrived, by ever longer memories
+	mean, highest           float64 // of the last weeks
 
 	rate      float64 // the highest until new workers could be ready
 	deviation float64 // of the number of tasks over the horizon
@@ -83,11 +98,12 @@ func (f *forecaster) observe(o *Observation, zone *time.Location, p pace) outloo
 		slot := slotOf(wall - span/2)
 		f.History.add(slot, float64(o.Arrived), span)
 		f.remember(now, float64(o.Arrived), span, f.History.usual(slot), p.horizon)
+		f.Lasting.add(float64(o.Arrived), span, f.rate(short, flat))
 		f.score(p.horizon)
 	} else {
 		f.open = nil
 	}
-	if f.Recent[shortest].Covered == 0 {
+	if f.Lasting.Covered == 0 {
 		return outlook{}
 	}
 
@@ -95,6 +111,7 @@ func (f *forecaster) observe(o *Observation, zone *time.Location, p pace) outloo
 	situation := f.situation(f.History.usual(last), p.horizon)
 	b, favoured := &f.Blends[situation], favouredMemory[situation]
 	expected := outlook{recent: f.rate(short, flat), settled: f.rate(long, flat), caution: cmp.Or(f.Misses.caution, greatestCaution)}
+	expected.mean, expected.highest = f.Lasting.Tasks/f.Lasting.Covered, f.Lasting.Highest
 	var g guesses
 	usually := 0.0
 	for slot := first; slot <= last; slot++ {

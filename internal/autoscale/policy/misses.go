@@ -5,7 +5,7 @@ import "math"
 // misses learns how far forecasts fall short.
 type misses struct {
 	Drift  [2]float64  // the squared relative error that chance doesn't explain: of the last hours, and of days
-	Counts [48]float64 // of outcomes by how many deviations they were over the forecast, fading
+	Counts [32]float64 // of outcomes by how many deviations they were over the forecast, fading
 	Scored float64
 
 	caution float64
@@ -17,7 +17,7 @@ const (
 
 	rareShare      = 0.001
 	imaginedMisses = 3
-	safetyFactor   = 1.75 // for the misses that are rarer still
+	safetyFactor   = 1.6 // for the misses that are rarer still
 )
 
 // deviation is the usual error of a forecast of so many tasks: that of Poisson arrivals, and the drift of their rate.

@@ -122,7 +122,7 @@ func (p *Policy) Decide(o *Observation) Decision {
 		d.Workers = max(d.Workers, o.workers())
 		return d
 	}
-	if o.Arrived+o.Backlog+o.Running > 0 && !o.Paused {
+	if o.Arrived+o.Backlog+o.Running+o.Finished > 0 && !o.Paused {
 		p.lastWork = o.At
 	}
 	expected := p.Forecaster.observe(o, p.settings.Zone, p.pace)
@@ -147,7 +147,7 @@ func (p *Policy) meetWait(o *Observation, expected outlook, d *Decision) {
 		return
 	}
 	leeway := p.Account.leeway(p.settings.Budget, expected.settled*p.pace.task/float64(o.Slots))
-	steady := p.workersFor(o, p.pace.steadySlots(o, expected, min(expected.caution, greatestCaution*leeway)))
+	steady := p.workersFor(o, p.pace.steadySlots(o, expected, min(expected.caution, greatestCaution*max(leeway, 0))))
 	d.Workers, d.Cause = steady, Load
 	if expected.rising {
 		d.Cause = Forecast
@@ -157,9 +157,10 @@ func (p *Policy) meetWait(o *Observation, expected outlook, d *Decision) {
 		d.Workers, d.Cause = catchUp, Backlog
 	}
 	now := seconds(o.At)
-	p.needs.add(now, steady+int(0.4*math.Sqrt(float64(steady)))) // a little slack, or chance would keep it ordering and removing
-	kept := p.needs.since(now - max(p.pace.lead/4, min(p.settings.Cooldown, time.Minute).Seconds()))
-	if o.OldestWait > p.settings.Wait/2 && !o.Paused {
+	slack := math.Sqrt(float64(max(steady-1, 0)) / float64(o.Slots)) // or chance would keep it ordering and removing
+	p.needs.add(now, steady+int(slack))
+	kept := p.needs.since(now - min(p.settings.Cooldown, time.Minute).Seconds())
+	if o.OldestWait > p.settings.Wait/4 && !o.Paused {
 		kept = o.workers()
 	}
 	if kept = min(kept, o.workers()); kept > d.Workers {

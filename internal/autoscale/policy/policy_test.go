@@ -62,7 +62,7 @@ func TestItLearnsTheWeekAndKeepsItOverARestart(t *testing.T) {
 	d := &driver{Policy: policy.New(s), now: at(0, 0, 0)}
 	d.until(at(0, 8, 59), officeHours)
 	d.expect(t, "with no history", 0, 0)
-	d.until(at(0, 9, 2), officeHours)
+	d.until(at(0, 9, 3), officeHours)
 	d.expect(t, "just after the first rise", 36, 100)
 	d.until(at(19, 8, 59), officeHours)
 	d.expect(t, "on the third Saturday", 0, 0)
@@ -95,6 +95,28 @@ func TestAnEmptyPoolStaysEmptyUntilThereIsWork(t *testing.T) {
 	d.until(d.now.Add(time.Hour), nothing)
 	d.last = d.Decide(&policy.Observation{At: d.now.Add(tick), Span: tick, Arrived: 5, Backlog: 5})
 	d.expect(t, "for five tasks in one lump", 3, 8)
+}
+
+func TestTheCooldownRunsFromTheLastTasksEnd(t *testing.T) {
+	s := settings()
+	s.Wait, s.Cooldown = 0, 10*time.Second
+	p := policy.New(s)
+	p.Decide(&policy.Observation{At: monday, Running: 1, Ready: 1})
+	if d := p.Decide(&policy.Observation{At: monday.Add(tick), Span: tick, Finished: 1, Worked: tick - time.Second, Ready: 1}); d.Workers != 1 {
+		t.Errorf("a second after a task it wants %d workers", d.Workers)
+	}
+}
+
+func TestTasksInHandDoNotMakeTasksLookLong(t *testing.T) {
+	d := &driver{Policy: policy.New(settings()), now: monday}
+	d.until(monday.Add(time.Hour), func(time.Time) int { return 200 })
+	for range 3 { // 200 more workers have each begun a task, and none of those has ended
+		d.now = d.now.Add(tick)
+		d.last = d.Decide(&policy.Observation{At: d.now, Span: tick, Arrived: 100, Finished: 50, Worked: 400 * tick, Running: 400, Ready: 400})
+	}
+	if d.last.TaskTime > 66 {
+		t.Errorf("tasks of a minute are taken to last %.0f s", d.last.TaskTime)
+	}
 }
 
 func TestAnyObservationsGiveASizeInBoundsAndAMemoryThatCanBeStored(t *testing.T) {

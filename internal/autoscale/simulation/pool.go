@@ -35,7 +35,7 @@ func (p *pool) advance(a *arrivals, until moment, interval time.Duration) *polic
 	p.booting = slices.DeleteFunc(p.booting, func(b boot) bool {
 		if b.ready <= until {
 			place, _ := slices.BinarySearch(p.freeAt, b.ready)
-			p.freeAt, o.Boots = slices.Insert(p.freeAt, place, b.ready), append(o.Boots, duration(b.ready-b.ordered))
+			p.freeAt, o.Boots = slices.Insert(p.freeAt, place, b.ready), append(o.Boots, duration(until-b.ordered)) // timed at a look, as live
 		}
 		return b.ready <= until
 	})
@@ -54,7 +54,7 @@ func (p *pool) advance(a *arrivals, until moment, interval time.Duration) *polic
 	if o.Backlog > 0 {
 		o.OldestWait = duration(until - p.waiting[0])
 	}
-	p.Tasks, p.BusyHours, p.MostWorkers = p.Tasks+o.Arrived, p.BusyHours+work/3600, max(p.MostWorkers, o.Ready+o.Booting)
+	p.Tasks, p.BusyHours = p.Tasks+o.Arrived, p.BusyHours+work/3600
 	return o
 }
 
@@ -91,7 +91,13 @@ func (p *pool) resize(workers int, now moment) {
 		takes := p.BootMin.Seconds() + p.bootTimes.Float64()*(p.BootMax-p.BootMin).Seconds()
 		p.booting, p.Boots = append(p.booting, boot{now, now + takes}), p.Boots+1
 	}
-	p.booting = p.booting[:max(workers-len(p.freeAt), 0)]
+	kept := max(workers-len(p.freeAt), 0)
+	if p.WholeBoots {
+		for _, cancelled := range p.booting[kept:] {
+			p.WorkerHours += (cancelled.ready - now) / 3600
+		}
+	}
+	p.booting, p.MostWorkers = p.booting[:kept], max(p.MostWorkers, workers)
 	for len(p.freeAt) > workers {
 		if rest := p.freeAt[0] - now; rest > 0 {
 			p.WorkerHours, p.running, p.ahead = p.WorkerHours+rest/3600, p.running-1, p.ahead-rest

@@ -21,6 +21,7 @@ type Options struct {
 	Task             time.Duration
 	Varied           bool // tasks' times are exponential, with Task as their mean
 	BootMin, BootMax time.Duration
+	WholeBoots       bool            // a boot that is cancelled is paid for to its end
 	Late             time.Duration   // a task that waits longer is late
 	Pool             policy.Settings // of which the baselines use Min and Max
 	Target           float64         // of HPA, a share; of KEDA, tasks a worker. 0 is the default

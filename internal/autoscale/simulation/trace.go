@@ -32,6 +32,11 @@ type Row struct {
 // Length returns the time that a trace covers.
 func (t *Trace) Length() time.Duration { return duration(t.Rows[len(t.Rows)-1].Until) }
 
+// Peak returns the highest value, as a multiple of the mean.
+func (t *Trace) Peak() float64 {
+	return slices.MaxFunc(t.Rows, func(a, b Row) int { return cmp.Compare(a.Value, b.Value) }).Value / t.mean()
+}
+
 func (t *Trace) mean() float64 {
 	sum, from := 0.0, 0.0
 	for _, row := range t.Rows {
@@ -87,6 +92,8 @@ func parseTrace(text []byte) (*Trace, error) {
 		} else if len(timeCells) == 0 {
 			continue
 		}
+		rows := len(timeCells)
+		timeCells, valueCells = measured(timeCells, valueCells)
 		times, err := parseTimes(timeCells)
 		if err != nil {
 			return nil, err
@@ -95,7 +102,11 @@ func parseTrace(text []byte) (*Trace, error) {
 		if err != nil {
 			return nil, err
 		}
-		return assemble(times, values, timeCells)
+		trace, err := assemble(times, values, timeCells)
+		if err == nil && len(times) < rows {
+			trace.Notes = append(trace.Notes, fmt.Sprintf("rows with no value (%d) are left out", rows-len(times)))
+		}
+		return trace, err
 	}
 	return nil, errors.New("1: found no rows of timestamp,value, like 2026-03-01 08:00:00,120")
 }
@@ -142,6 +153,19 @@ func columns(text []byte, separator rune) (times, values []cell, err error) {
 		times, values = append(times, cell{fields[timeAt], line}), append(values, cell{fields[valueAt], line})
 	}
 	return times, values, nil
+}
+
+// measured leaves out the rows that mark a gap, as monitoring tools export one, unless there are no others.
+func measured(times, values []cell) (keptTimes, keptValues []cell) {
+	for i, value := range values {
+		if !slices.Contains([]string{"", "nan", "na", "n/a", "#n/a", "null"}, strings.ToLower(value.text)) {
+			keptTimes, keptValues = append(keptTimes, times[i]), append(keptValues, value)
+		}
+	}
+	if len(keptTimes) == 0 {
+		return times, values
+	}
+	return keptTimes, keptValues
 }
 
 // assemble puts rows in the order of time. Each holds until the next, and the last for the usual step.

@@ -33,8 +33,8 @@ func TestABadTraceIsRefusedWithItsLine(t *testing.T) {
 		"":                                 "1: found no rows",
 		start:                              "2: \"2026-03-01 08:00\" is the only time",
 		start + "2026-03-01 09:00,-1":      `3: "-1" is not a number`,
-		start + "2026-03-01 09:00,NaN":     `3: "NaN" is not a number`,
-		start + "2026-03-01 09:00,":        `3: "" is not a number`,
+		start + "2026-03-01 09:00,inf":     `3: "inf" is not a number`,
+		"timestamp,value\n2026-03-01,":     `2: "" is not a number`,
 		start + "2026-03-01 09:00":         "3: \"2026-03-01 09:00\" needs a timestamp and a value",
 		start + "2026-03-01 09:00,1,5":     "has too many fields",
 		start + "2026-02-30 09:00,1":       `3: "2026-02-30 09:00" is not a time`,
@@ -49,11 +49,11 @@ func TestABadTraceIsRefusedWithItsLine(t *testing.T) {
 }
 
 func TestGapsAndRepeatedTimesAreNoted(t *testing.T) {
-	trace, err := parseTrace([]byte("2026-03-01 08:00,2\n2026-03-01 08:00,4\n2026-03-01 08:01,5\n2026-03-01 08:10,6\n"))
+	trace, err := parseTrace([]byte("2026-03-01 08:00,2\n2026-03-01 08:00,4\n2026-03-01 08:01,5\n2026-03-01 08:02,NaN\n2026-03-01 08:03,\n2026-03-01 08:10,6\n"))
 	if err != nil {
 		t.Fatal(err)
 	}
-	if diff := cmp.Diff([]Row{{3, 60}, {5, 600}, {6, 660}}, trace.Rows); diff != "" || len(trace.Notes) != 2 {
+	if diff := cmp.Diff([]Row{{3, 60}, {5, 600}, {6, 660}}, trace.Rows); diff != "" || len(trace.Notes) != 3 {
 		t.Errorf("the notes are %q\n%s", trace.Notes, diff)
 	}
 }

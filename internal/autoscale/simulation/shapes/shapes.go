@@ -50,13 +50,23 @@ var All = []Shape{
 	{"erratic", 14, 5 * time.Minute, func(m *maker, _ float64) float64 { return m.noise(0.8, 0.2) }},
 	{"huge-spikes", 35, 5 * time.Minute, func(m *maker, day float64) float64 { return wave(day)*m.noise(0.4, 0.7) + m.spike(1./400, 60, 0.6) }},
 	{"on-and-off", 14, 10 * time.Minute, func(m *maker, _ float64) float64 { return 0.1 + math.Round(min(m.noise(1, 0.85)/2.5, 1)) }},
+	{"hourly-outliers", 56, time.Hour, func(m *maker, day float64) float64 {
+		return week(day)*wave(day)*m.noise(0.15, 0.5) + m.spike(1./150, 2, 0.2)
+	}},
+	{"outages", 28, 15 * time.Minute, func(m *maker, day float64) float64 {
+		if math.Mod(day, 3.7) > 3.55 {
+			return 0
+		}
+		return week(day) * wave(day) * m.noise(0.12, 0.6)
+	}},
+	{"noisy-shifts", 21, 5 * time.Minute, func(m *maker, day float64) float64 {
+		return [...]float64{1, 3, 1.4, 0.5, 1.8}[int(day/4.2)]*m.noise(0.2, 0.4) + m.spike(1./600, 4, 0.3)
+	}},
+	{"many-counts", 28, 5 * time.Minute, func(m *maker, day float64) float64 {
+		return m.poisson(20 * (week(day)*wave(day)*m.noise(0.3, 0.85) + m.spike(1./300, 4, 0.5)))
+	}},
 	{"two-days", 2, time.Minute, func(m *maker, day float64) float64 { return wave(day) * m.noise(0.2, 0.9) }},
 	{"steady", 10, 30 * time.Minute, func(*maker, float64) float64 { return 1 }},
-}
-
-// Wild reports whether most of a shape's jumps are many times its usual load, and over before a worker has booted.
-func (s Shape) Wild() bool {
-	return s.Name == "sparse" || s.Name == "erratic" || s.Name == "huge-spikes"
 }
 
 // Trace makes a trace of the shape. Each seed gives another.
@@ -71,6 +81,9 @@ func (s Shape) Trace(seed uint64) *simulation.Trace {
 
 // wave is high in the afternoon, and a quarter of that at night.
 func wave(day float64) float64 { return 1 + 0.6*math.Sin(2*math.Pi*(day-0.375)) }
+
+// week is lower on Saturday and Sunday.
+func week(day float64) float64 { return [...]float64{1, 1.05, 1.05, 1, 0.95, 0.6, 0.5}[int(day)%7] }
 
 // office rises steeply at eight, dips at noon and is over by seven.
 func office(day float64) float64 {
