@@ -23,7 +23,7 @@ type record struct {
 	latest   map[protocol.EventType]int
 	byActor  map[string]int // events
 
-	movedAt int                  // by the latest event that is neither a notice's nor an upgrade
+	movedAt int                  // by the latest event that is not a notice's, an upgrade or a revocation of links
 	untold  []protocol.RunStatus // endings that its completion queue has yet to acknowledge
 
 	cutAt    int // by the latest task that a meanwhile gave up
@@ -193,7 +193,9 @@ func (r *record) apply(e *protocol.Event) {
 		r.stopped = strings.Contains(e.Detail, "given it up")
 	}
 	if e.Task != protocol.NoticeTask && e.Type != protocol.EventRunUpgraded {
-		r.latest[e.Type], r.movedAt = e.Seq, e.Seq
+		if r.latest[e.Type] = e.Seq; e.Type != protocol.EventLinksRevoked {
+			r.movedAt = e.Seq
+		}
 	}
 	r.byActor[e.Actor]++
 }
