@@ -47,6 +47,8 @@ func TestWhichRunsMove(t *testing.T) {
 	const okay = `.decisionBranch(on = 'a == 1', true = skip, false = abort("no"))`
 	const fraud = `.decisionBranch(on = 'a == 2', true = abort("fraud"), false = skip)`
 	const failing = "customer a(input = '1 / input.zero') customer b "
+	const lostLane = "race(a.onFailure(skip).next(b), next(c, dependsOn = a).next(n)).next(z)"
+	const wonAfterLoser = `race(b.decisionBranch(on = '"Y"', X = a, else = skip).next(finish("LATE"), dependsOn = n), next(n, dependsOn = a)).next(c)`
 	for _, c := range []struct{ name, from, answers, to, skip, open, refusal string }{
 		{name: "a task ahead", from: ab + "a.next(b)", to: abc + "a.next(c).next(b)", open: "a"},
 		{name: "a task beside", from: ab + "a.next(b)", answers: "a", to: abc + "a.parallel(b, c)", open: "b c"},
@@ -57,6 +59,8 @@ func TestWhichRunsMove(t *testing.T) {
 		{name: "a task in a branch not taken", from: decided, answers: `a="Y"`, to: abcn + `a.decisionBranch(X = n.next(b), else = skip).next(c)`, open: "c"},
 		{name: "a decision stands", from: decided, answers: `a="Y"`, to: abcn + `a.decisionBranch(X = b, Y = n, else = skip).next(c)`, open: "c"},
 		{name: "a handler goes on", from: failing + "a.onFailure(b)", to: failing + "customer c a.onFailure(b.next(c))", open: "b"},
+		{name: "a winner that waited for a loser", from: abcn + wonAfterLoser, answers: "b n", to: abcn + wonAfterLoser + ".next(skip)", open: "c"},
+		{name: "a step skipped for a lane that lost", from: failing + "customer c customer n customer z " + lostLane, answers: "n", to: failing + "customer c customer n customer z " + lostLane + ".next(skip)", open: "z"},
 		{name: "a task behind, skipped", from: ab + "a.next(b)", answers: "a", to: abc + "a.next(c).next(b)", skip: "c", open: "b"},
 		{name: "a new decision before an old one", from: ab + "parallel(a" + okay + ", b)", answers: "a=1", to: ab + "parallel(a" + fraud + okay + ", b)", open: "b"},
 		{name: "a decision turned round", from: abc + "parallel(a.decisionBranch(on = 'a > 1', true = c, false = skip), b)", answers: "a=1",

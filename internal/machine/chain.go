@@ -137,7 +137,7 @@ func (r *Run) dependencies(id flow.NodeID) (settled bool, lost flow.NodeID) {
 		if !r.hasSettled(dep) {
 			return false, 0
 		}
-		if r.nodes[dep].phase == dropped && !slices.Contains(r.Plan.Nodes[id].Tolerates, dep) {
+		if r.nodes[dep].isLost() && !slices.Contains(r.Plan.Nodes[id].Tolerates, dep) {
 			lost = dep
 		}
 	}

@@ -34,7 +34,7 @@ func landmarks(plan, other *flow.Plan, matched []flow.NodeID, exact bool) map[la
 		case matched[id] != 0:
 		case n.Op == flow.OpTask && n.Task.Name == after:
 			marks[landmark{after: after}] = flow.NodeID(id)
-		case n.Op == flow.OpDecision, n.Op == flow.OpCatch, n.Op == flow.OpResetTo, n.Op == flow.OpAbort:
+		case n.Op == flow.OpDecision, n.Op == flow.OpCatch, endsOthers(n), n.Op == flow.OpResetTo, n.Op == flow.OpAbort:
 			like := landmark{after: after, kind: n.Step.Kind}
 			if exact {
 				like.on = choosesOn(n)

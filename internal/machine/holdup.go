@@ -42,7 +42,11 @@ func (r *Run) needs(id, from flow.NodeID, ofChain bool, w way) bool {
 
 func (t *Turn) setPhase(id flow.NodeID, to phase) {
 	s := t.edit(id)
-	s.phase, s.flags = to, s.flags&^spared
+	wasLost := s.isLost()
+	s.phase, s.flags = to, s.flags&^(spared|forfeited)
+	if wasLost && to == skipped {
+		s.flags |= forfeited
+	}
 	if t.holdups != nil {
 		t.updateHoldups(id)
 	}
@@ -59,7 +63,7 @@ func (t *Turn) noteAgain(id flow.NodeID) {
 	if t.holdups == nil {
 		t.holdups = make([]holdup, len(t.nodes))
 	}
-	if t.task(id).Rerun {
+	if t.nodes[id].is(resumed) {
 		t.reruns++
 	}
 	t.updateHoldups(id)
@@ -70,10 +74,10 @@ func (t *Turn) endAgain(id flow.NodeID) {
 	if !t.nodes[id].is(again) {
 		return
 	}
-	t.edit(id).flags &^= again
-	if t.task(id).Rerun {
+	if t.nodes[id].is(resumed) {
 		t.reruns--
 	}
+	t.edit(id).flags &^= again | resumed
 	t.updateHoldups(id)
 }
 

@@ -17,6 +17,7 @@ func (t *Turn) Resume() error {
 	t.record(Event{Type: runResumed, Actor: t.Actor})
 	for _, id := range t.staleTasks() {
 		previous := t.nodes[id].output
+		t.edit(id).flags |= resumed
 		t.beginAgain(id)
 		t.rewind(id, onResume)
 		t.edit(id).previous = previous

@@ -258,9 +258,11 @@ func (r *retracing) placeWaiting(id flow.NodeID) {
 	n, lost := &r.Plan.Nodes[id], false
 	hadEnded := endsOthers(n) && r.oldPhase(id) == passed
 	for _, dep := range n.DependsOn {
-		if s := &r.nodes[dep]; !hadEnded && !r.hasSettled(dep) && (s.phase != passed || s.status != compensated) {
+		s := &r.nodes[dep]
+		handled := n.Op == flow.OpGate && s.phase == dropped && r.wasDealtWith(id) // though a reset may have reopened the handler
+		if !hadEnded && !handled && !r.hasSettled(dep) && (s.phase != passed || s.status != compensated) {
 			return
-		} else if s.phase == dropped && !slices.Contains(n.Tolerates, dep) {
+		} else if s.isLost() && !slices.Contains(n.Tolerates, dep) {
 			lost = true
 		}
 	}
@@ -290,6 +292,16 @@ func (r *retracing) wasGivenUp(entry flow.NodeID) bool {
 		}
 	}
 	return true
+}
+
+// wasDealtWith reports whether the run has entered or skipped a gated step.
+func (r *retracing) wasDealtWith(gate flow.NodeID) bool {
+	for id := gate + 1; id < r.Plan.Nodes[gate].Last; id++ {
+		if r.oldPhase(id) != waiting {
+			return true
+		}
+	}
+	return false
 }
 
 func (r *retracing) wasEntered(gate flow.NodeID) bool {

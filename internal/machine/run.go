@@ -176,7 +176,7 @@ var reasonNames = [...]protocol.Reason{
 	protocol.ReasonFirst, protocol.ReasonResume, protocol.ReasonReset, protocol.ReasonRetry, protocol.ReasonCompensate, protocol.ReasonRepeat,
 }
 
-type flags uint16
+type flags uint32
 
 const (
 	reported  flags = 1 << iota // the latest attempt has given its result
@@ -194,6 +194,8 @@ const (
 	bypassed                    // an operator skipped it, so being done is no sign of an effect
 	unjudged                    // it is done, but until has yet to say whether for good
 	spared                      // it had ended when its meanwhile was abandoned, so its outcome stands although it is skipped
+	forfeited                   // it was dropped before its lane was given up, so what depends on it is still skipped
+	resumed                     // it is a resume that runs it again
 )
 
 // node is the state of one node of the plan and, for a task, of its latest execution.
@@ -283,6 +285,9 @@ func (n *node) mayHaveEffect() bool {
 
 // isReached reports whether the chain has come to the node, or has dropped it with the step that it is in.
 func (n *node) isReached() bool { return n.phase != waiting && (n.phase != skipped || n.is(spared)) }
+
+// isLost reports whether the node is in a guarded step that failed.
+func (n *node) isLost() bool { return n.phase == dropped || n.phase == skipped && n.is(forfeited) }
 
 func (n *node) isDone() bool { return n.status == done && !n.is(unjudged) }
 

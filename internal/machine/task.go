@@ -57,7 +57,7 @@ func (t *Turn) carryOn(id flow.NodeID) {
 func (t *Turn) rewind(id flow.NodeID, reason Reason) {
 	s := t.edit(id)
 	fresh := node{
-		phase: s.phase, reason: reason, flags: s.flags & (again | frozen),
+		phase: s.phase, reason: reason, flags: s.flags & (again | resumed | frozen),
 		opened: s.opened, known: s.known, revision: s.revision, previous: s.previous, awaits: s.awaits, extra: s.extra,
 	}
 	if x := s.extra; x != nil {
