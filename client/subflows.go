@@ -11,8 +11,8 @@ import (
 // warnings after [DeployFiles], and leaves out whatever can't be read.
 func MissingSubflows(ctx context.Context, server protocol.Service, paths ...string) (missing flow.Problems) {
 	files, _ := ReadFiles(paths...)
-	deployed, err := server.Flows(ctx)
-	if err != nil {
+	deployed, _ := server.Flows(ctx)
+	if len(deployed) == 0 {
 		return nil
 	}
 	names := make([]string, len(deployed))

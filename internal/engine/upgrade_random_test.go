@@ -149,13 +149,13 @@ func (w *walker) walk(rng *rand.Rand, detours bool) string {
 	return state
 }
 
-// moveTo upgrades the run to an edit of its first version, and reports whether that passed the checks and was allowed.
-func (w *walker) moveTo(edit func(*flow.Flow), skip ...string) bool {
+// moveTo upgrades the run to an edit of its first version, if that passes the checks and the run can move.
+func (w *walker) moveTo(edit func(*flow.Flow), skip ...string) {
 	f := must(flow.Parse("", []byte(w.source)))
 	edit(f)
 	source := must(f.MarshalJSON())
 	if _, err := w.core.DeployAt(w.Context(), w.now, protocol.DeployRequest{Source: string(source), JSON: true}); err != nil {
-		return false
+		return
 	}
 	call := must(w.core.UpgradeCall(w.Context(), protocol.UpgradeRequest{Run: w.id, Skip: skip}, ""))
 	w.step(call)
@@ -164,7 +164,6 @@ func (w *walker) moveTo(edit func(*flow.Flow), skip ...string) bool {
 		w.Fatal(err)
 	}
 	w.log = append(w.log, fmt.Sprint("upgrade: ", err, "\n\t", string(source[strings.Index(string(source), `"chain"`):])))
-	return err == nil
 }
 
 func TestAnUpgradeThatOnlyRenumbersChangesNothing(t *testing.T) {

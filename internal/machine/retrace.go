@@ -128,9 +128,9 @@ func (r *retracing) oldPhase(id flow.NodeID) phase {
 	return r.old.nodes[r.was[id]].phase
 }
 
-func (r *retracing) setPhases(from, to flow.NodeID, phase phase) {
+func (r *retracing) markSkipped(from, to flow.NodeID) {
 	for id := from; id <= to; id++ {
-		r.nodes[id].phase = phase
+		r.nodes[id].phase = skipped
 	}
 }
 
@@ -199,7 +199,7 @@ func (r *retracing) placeDecision(id flow.NodeID) {
 	r.nodes[id].phase = passed
 	for i, branch := range n.Branches {
 		if i != chosen {
-			r.setPhases(branch, r.Plan.Nodes[branch].Last, skipped)
+			r.markSkipped(branch, r.Plan.Nodes[branch].Last)
 		}
 	}
 }
@@ -248,7 +248,7 @@ func (r *retracing) skipRivals(id flow.NodeID) bool {
 		return false
 	}
 	for _, lane := range r.rivals(id) {
-		r.setPhases(lane, r.Plan.Nodes[lane].Last, skipped)
+		r.markSkipped(lane, r.Plan.Nodes[lane].Last)
 	}
 	return true
 }
@@ -269,14 +269,14 @@ func (r *retracing) placeWaiting(id flow.NodeID) {
 	switch {
 	case n.Op == flow.OpGate && lost && !r.wasEntered(id):
 		if r.wasGivenUp(id) {
-			r.setPhases(id+1, n.Last-1, skipped)
+			r.markSkipped(id+1, n.Last-1)
 			r.nodes[id].phase, r.nodes[n.Last].phase = passed, passed
 		}
 	case n.Op == flow.OpGate:
 		r.nodes[id].phase = passed
 	case n.Op == flow.OpCatch:
 		if r.wasGivenUp(id) {
-			r.setPhases(id, n.Last, skipped)
+			r.markSkipped(id, n.Last)
 		}
 	case r.skipRivals(id):
 		r.nodes[id].phase = passed
