@@ -46,7 +46,7 @@ linters:
             - {pkg: github.com/segno-flow/segno/internal/engine, desc: imports point down}
             - {pkg: github.com/segno-flow/segno/internal/machine, desc: a store keeps bytes and knows no rules}
         internal:
-          files: ["**/internal/**", "!$test"]
+          files: ["**/internal/**", "!**/bench/**", "!$test"]
           deny:
             - {pkg: github.com/segno-flow/segno$, desc: imports point down}
   exclusions:

@@ -26,6 +26,8 @@ type poolList struct {
 	Pools []protocol.Pool `json:"pools"`
 }
 
+func (*poolStatusCommand) Help() string { return example("autoscale status") }
+
 func (c *poolStatusCommand) Run(ctx context.Context) error {
 	if c.Name == "" {
 		pools, err := c.server.Pools(ctx)
@@ -44,6 +46,8 @@ func (c *poolStatusCommand) Run(ctx context.Context) error {
 type poolCheckCommand struct {
 	File string `arg:"" help:"The rules file. Its services and programs are checked only by the server."`
 }
+
+func (*poolCheckCommand) Help() string { return example("autoscale check pools.yaml") }
 
 func (c *poolCheckCommand) Run(context.Context) error {
 	pools, err := autoscale.ReadRules(c.File, autoscale.Surroundings{})

@@ -13,7 +13,11 @@ type consoleCommand struct {
 }
 
 func (*consoleCommand) Help() string {
-	return `The link works once, and gives the browser the role of your token.`
+	return `The link works once, and gives the browser the role of your token.
+
+Example:
+
+	segno console`
 }
 
 func (c *consoleCommand) Run(ctx context.Context) error {

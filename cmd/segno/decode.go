@@ -55,6 +55,10 @@ func (c *decodeCommand) writesToTerminal() bool {
 	return c.Output == "" && term.IsTerminal(int(os.Stdout.Fd()))
 }
 
+func (*decodeCommand) Help() string {
+	return example("decode --copybook orders.cpy orders.dat > orders.jsonl")
+}
+
 func (c *decodeCommand) Run(ctx context.Context) error {
 	if c.List {
 		return c.listDataSets()

@@ -31,7 +31,9 @@ type commands struct {
 	Decode  decodeCommand  `cmd:"" help:"Turn mainframe files and tapes into JSON lines, CSV or Parquet."`
 	Migrate migrateCommand `cmd:"" help:"Migrate mainframe files into a database, with an audit."`
 
-	Autoscale autoscaleCommand `cmd:"" help:"Show the pools of workers that the server sizes, or simulate a policy."`
+	Autoscale  autoscaleCommand  `cmd:"" help:"Show the pools of workers that the server sizes, or simulate a policy."`
+	Version    versionCommand    `cmd:"" help:"Print the version."`
+	Completion completionCommand `cmd:"" help:"Print a script that completes commands and flags in a shell."`
 
 	Check    checkCommand    `cmd:"" group:"Flows and runs:" help:"Report every problem of flow files."`
 	Graph    graphCommand    `cmd:"" group:"Flows and runs:" help:"Draw a flow as SVG or Mermaid."`
@@ -58,6 +60,9 @@ type commands struct {
 	Schedule scheduleCommand `cmd:"" group:"Flows and runs:" help:"Start runs at the times of a cron expression."`
 	Queues   queuesCommand   `cmd:"" group:"Flows and runs:" help:"Show queues and their workers; pause, continue or limit them."`
 }
+
+// example is the help of a command that needs no more than that.
+func example(args string) string { return "Example:\n\n\tsegno " + args }
 
 // usageError is a mistake on the command line that only the command itself can see.
 type usageError struct{ error }

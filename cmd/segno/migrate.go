@@ -138,6 +138,8 @@ type migrateCheckCommand struct {
 	Export   string `placeholder:"FILE" help:"Write the packages that would be rejected here, as migrate errors does."`
 }
 
+func (*migrateCheckCommand) Help() string { return example("migrate check plan.yaml --data unloads/") }
+
 func (c *migrateCheckCommand) Run(ctx context.Context) error {
 	if !c.PlanOnly {
 		return c.control(func(m *migration.Migration) (report *audit.Report, err error) {
@@ -168,7 +170,11 @@ func (*migrateRetryCommand) Help() string {
 	return `Example of corrections:
 
 	- {record: "person:4711", set: {BIRTH_DATE: 650131}, reason: as in the passport}
-	- {record: "person#88", leaveOut: true, reason: entered twice}`
+	- {record: "person#88", leaveOut: true, reason: entered twice}
+
+Example:
+
+	segno migrate retry plan.yaml --corrections corrections.yaml`
 }
 
 func (c *migrateRetryCommand) Run(ctx context.Context) (err error) {
@@ -184,6 +190,10 @@ func (c *migrateRetryCommand) Run(ctx context.Context) (err error) {
 type migrateWorkCommand struct {
 	migratePlan
 	migrateWorkers
+}
+
+func (*migrateWorkCommand) Help() string {
+	return example("migrate work plan.yaml --work postgres://db/work --target postgres://db/firm")
 }
 
 func (c *migrateWorkCommand) Run(ctx context.Context) error {
@@ -203,6 +213,8 @@ type migrateErrorsCommand struct {
 	Export string `placeholder:"FILE" help:"Write each package whole as JSON lines, or each fault as CSV if the name ends in .csv; - is standard output."`
 	Cause  string `placeholder:"TEXT" help:"Only the causes that contain this."`
 }
+
+func (*migrateErrorsCommand) Help() string { return example("migrate errors plan.yaml") }
 
 func (c *migrateErrorsCommand) Run(ctx context.Context) error {
 	m, err := c.load(migration.Options{})
@@ -265,6 +277,8 @@ type migrateReportCommand struct {
 	HTML   string `placeholder:"FILE" help:"Also write the audit as a page."`
 }
 
+func (*migrateReportCommand) Help() string { return example("migrate report plan.yaml --json") }
+
 func (c *migrateReportCommand) Run(ctx context.Context) error {
 	if c.Record != "" {
 		return (&migrateShowCommand{migratePlan: c.migratePlan, Record: c.Record}).Run(ctx)
@@ -285,6 +299,8 @@ type migrateShowCommand struct {
 	Record string `arg:"" help:"SOURCE:KEY, SOURCE#NUMBER, or a key of the first use case's root."`
 	Key    string `arg:"" optional:"" help:"The key, if the argument before it is only a source."`
 }
+
+func (*migrateShowCommand) Help() string { return example("migrate show plan.yaml person:4") }
 
 func (c *migrateShowCommand) Run(ctx context.Context) error {
 	m, err := c.load(migration.Options{})

@@ -60,6 +60,8 @@ func (c *scheduleSetCommand) Run(ctx context.Context) error {
 
 type scheduleListCommand struct{ remote }
 
+func (*scheduleListCommand) Help() string { return example("schedule list") }
+
 func (c *scheduleListCommand) Run(ctx context.Context) error {
 	schedules, err := c.server.Schedules(ctx)
 	if err != nil {
@@ -76,21 +78,31 @@ type (
 	scheduleDeleteCommand   struct{ namedSchedule }
 )
 
+func (*scheduleShowCommand) Help() string { return example("schedule show nightly") }
+
 func (c *scheduleShowCommand) Run(ctx context.Context) error {
 	return c.show(c.server.Schedule(ctx, c.Name))
 }
+
+func (*schedulePauseCommand) Help() string { return example("schedule pause nightly") }
 
 func (c *schedulePauseCommand) Run(ctx context.Context) error {
 	return c.show(c.server.PauseSchedule(ctx, c.Name))
 }
 
+func (*scheduleContinueCommand) Help() string { return example("schedule continue nightly") }
+
 func (c *scheduleContinueCommand) Run(ctx context.Context) error {
 	return c.show(c.server.ContinueSchedule(ctx, c.Name))
 }
 
+func (*scheduleTriggerCommand) Help() string { return example("schedule trigger nightly") }
+
 func (c *scheduleTriggerCommand) Run(ctx context.Context) error {
 	return c.report(c.server.TriggerSchedule(ctx, c.Name))
 }
+
+func (*scheduleDeleteCommand) Help() string { return example("schedule delete nightly") }
 
 func (c *scheduleDeleteCommand) Run(ctx context.Context) error {
 	if err := c.server.DeleteSchedule(ctx, c.Name); err != nil {

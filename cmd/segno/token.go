@@ -50,6 +50,8 @@ func (c *tokenCreateCommand) Run(ctx context.Context) error {
 
 type tokenListCommand struct{ remote }
 
+func (*tokenListCommand) Help() string { return example("token list") }
+
 func (c *tokenListCommand) Run(ctx context.Context) error {
 	tokens, err := c.server.Tokens(ctx)
 	if err != nil {
@@ -65,6 +67,8 @@ type tokenRevokeCommand struct {
 	Name string `arg:"" help:"A token's name, or that of a person who logged in by single sign-on."`
 	remote
 }
+
+func (*tokenRevokeCommand) Help() string { return example("token revoke billing") }
 
 func (c *tokenRevokeCommand) Run(ctx context.Context) error {
 	if err := c.server.RevokeToken(ctx, c.Name); err != nil {

@@ -71,7 +71,9 @@ func (n *Node) work(ctx context.Context, req protocol.WorkRequest, local bool) (
 	return &w.answer, nil
 }
 
-func (w *workCall) hasNews() bool { return len(w.answer.Tasks)+len(w.answer.Stale) > 0 || w.answer.Drain }
+func (w *workCall) hasNews() bool {
+	return len(w.answer.Tasks)+len(w.answer.Stale) > 0 || w.answer.Drain
+}
 
 // Share is a member's part of a work call.
 type Share struct {

@@ -232,7 +232,7 @@ func TestAHooksInstanceIsRemovedOnlyOnceDrainedEvenAfterACrash(t *testing.T) {
 func TestAServicesPoolFollowsItsCalls(t *testing.T) {
 	onEachStore(t, func(t *testing.T) {
 		release := make(chan struct{})
-		service := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		service := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {
 			select {
 			case <-release:
 			case <-t.Context().Done():

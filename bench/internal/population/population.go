@@ -14,7 +14,8 @@ import (
 
 // The flows.
 const (
-	CommonFlow, RareFlow = "order", "refund"
+	CommonFlow = "order"
+	RareFlow   = "refund"
 	// rare is how many runs have each rare trait in a store of any size, so that a search has as much to return in both.
 	rare = 400
 )

@@ -1,0 +1,77 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/alecthomas/kong"
+)
+
+type completionCommand struct {
+	Shell string   `arg:"" enum:"bash,zsh,fish" help:"One of ${enum}."`
+	Words []string `arg:"" optional:"" passthrough:"all" help:"For the script itself: -- and the words typed so far."`
+}
+
+func (*completionCommand) Help() string {
+	return `Examples, each for the shell's start-up file:
+
+	source <(segno completion bash)
+	source <(segno completion zsh)
+	segno completion fish | source`
+}
+
+// Each script asks the program, so it never goes out of date, and offers files when the program offers nothing.
+var completionScripts = map[string]string{
+	"bash": `_segno() { COMPREPLY=($(segno completion bash -- "${COMP_WORDS[@]:1:COMP_CWORD}")); }
+complete -o default -F _segno segno`,
+	"zsh": `_segno() { compadd -- $(segno completion zsh -- "${(@)words[2,CURRENT]}") || _files; }
+compdef _segno segno`,
+	"fish": `function __segno; set -l word (commandline -ct); segno completion fish -- (commandline -opc)[2..] "$word"; end
+complete -c segno -a '(__segno)'`,
+}
+
+func (c *completionCommand) Run(parsed *kong.Context) error {
+	lines := []string{completionScripts[c.Shell]}
+	if len(c.Words) > 1 {
+		lines = completions(parsed.Model.Node, c.Words[1:])
+	}
+	for _, line := range lines {
+		fmt.Println(line)
+	}
+	return nil
+}
+
+// completions returns what the last of the words may become: a command, a flag, or a value that a flag lists.
+func completions(node *kong.Node, words []string) []string {
+	before, typed := words[:len(words)-1], words[len(words)-1]
+	for _, word := range before {
+		if i := slices.IndexFunc(node.Children, func(child *kong.Node) bool { return child.Name == word }); i >= 0 {
+			node = node.Children[i]
+		}
+	}
+	flags := slices.Concat(node.AllFlags(true)...)
+	if node.DefaultCmd != nil {
+		flags = append(flags, node.DefaultCmd.Flags...)
+	}
+	awaiting := slices.IndexFunc(flags, func(flag *kong.Flag) bool {
+		return len(before) > 0 && before[len(before)-1] == "--"+flag.Name && !flag.IsBool()
+	})
+	var offers []string
+	switch {
+	case slices.Contains(before, "--"): // the rest is another program's
+	case awaiting >= 0:
+		offers = flags[awaiting].EnumSlice()
+	case strings.HasPrefix(typed, "-"):
+		for _, flag := range flags {
+			offers = append(offers, "--"+flag.Name)
+		}
+	default:
+		for _, child := range node.Children {
+			if !child.Hidden {
+				offers = append(offers, child.Name)
+			}
+		}
+	}
+	return slices.DeleteFunc(offers, func(offer string) bool { return offer == "" || !strings.HasPrefix(offer, typed) })
+}
