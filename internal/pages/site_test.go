@@ -76,13 +76,13 @@ type fixture struct {
 	*httptest.Server
 	*Site
 	counter  *counter
-	threeRoles *threeRoles
+	accounts *threeRoles
 	log      *strings.Builder
 }
 
 func newFixture(t *testing.T) *fixture {
-	f := &fixture{counter: &counter{events: 1, changed: make(chan struct{})}, threeRoles: &threeRoles{}, log: &strings.Builder{}}
-	f.Site = New(Config{Guard: auth.NewGuard(auth.NewSigner([]byte("secret")), f.threeRoles), Runs: f.counter, Log: slog.New(slog.NewTextHandler(f.log, nil))})
+	f := &fixture{counter: &counter{events: 1, changed: make(chan struct{})}, accounts: &threeRoles{}, log: &strings.Builder{}}
+	f.Site = New(Config{Guard: auth.NewGuard(auth.NewSigner([]byte("secret")), f.accounts), Runs: f.counter, Log: slog.New(slog.NewTextHandler(f.log, nil))})
 	f.Add(Route{Pattern: "GET /count", Access: auth.Readers, Menu: "Counter", Order: 2, Serve: func(*Request) (*Page, error) {
 		events, _ := f.counter.read()
 		return &Page{Title: "<b>", View: counterView, Follow: []protocol.RunID{1}, Data: struct {
@@ -177,7 +177,7 @@ func TestAStreamShowsNothingMoreOnceItsViewerIsRevoked(t *testing.T) {
 	if first, _ := stream.ReadString('\n'); !strings.Contains(first, "1 events") {
 		t.Fatalf("it begins with %q", first)
 	}
-	f.threeRoles.revoked.Store(true)
+	f.accounts.revoked.Store(true)
 	f.counter.change()
 	if rest, _ := io.ReadAll(stream); strings.Contains(string(rest), "events") || !strings.Contains(string(rest), `"reload":true`) {
 		t.Errorf("it goes on with %q", rest)
