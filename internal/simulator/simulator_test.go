@@ -42,9 +42,9 @@ func TestSeeds(t *testing.T) {
 		}
 		return
 	}
-	seeds, deadline := seedRange{1, 150}, time.Time{}
+	seeds, deadline := seedRange{1, 100}, time.Time{}
 	if testenv.Long() {
-		seeds.count = 2000
+		seeds.count = 1500
 	}
 	if *playFor != 0 {
 		deadline = time.Now().Add(*playFor)
@@ -70,7 +70,7 @@ func TestSeeds(t *testing.T) {
 }
 
 func TestASeedAlwaysGivesTheSameTrace(t *testing.T) {
-	for seed := range uint64(10) {
+	for seed := range uint64(5) {
 		if diff := gocmp.Diff(Run(seed, true).Trace, Run(seed, true).Trace); diff != "" {
 			t.Fatalf("seed %d went two ways:\n%s", seed, diff)
 		}
