@@ -94,7 +94,8 @@ func (j *job) begin(ctx context.Context, create bool) error {
 }
 
 func (j *job) newState(id string) *state {
-	return &state{ID: id, Name: j.plan.Name, Structure: j.plan.Structure, Started: time.Now().UTC(), Rounds: []round{{Space: randomNumber()}}}
+	started := time.Now().UTC().Truncate(time.Second) // so that now() fits any column of timestamps
+	return &state{ID: id, Name: j.plan.Name, Structure: j.plan.Structure, Started: started, Rounds: []round{{Space: randomNumber()}}}
 }
 
 // checkLedger reports whether anything has been written, and refuses a target that disagrees about what.

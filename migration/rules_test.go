@@ -185,7 +185,7 @@ func TestNoRecordAndNoRowIsDroppedInSilence(t *testing.T) {
 
 	s = smallSite(t, strings.Replace(smallRules, "{orders: person.orders}", `{orders: "concat(person.orders, person.spouse?.orders ?? [])"}`, 1),
 		`CREATE TABLE people (id bigint, name text, spouse_id bigint); CREATE TABLE orders (number text, buyer_id bigint, amount numeric, PRIMARY KEY (number, buyer_id))`)
-	same(t, "the causes", causes(s.run()), map[string]int64{"rules: orders: one record, and rows with different keys": 1})
+	same(t, "the causes", causes(s.run()), map[string]int64{"rules: orders: one record, and different rows": 1})
 }
 
 func TestValuesAreExactOrRefused(t *testing.T) {

@@ -97,7 +97,7 @@ type mapperFile struct {
 	Table    string            `yaml:"table"`
 	When     string            `yaml:"when"`
 	Takes    string            `yaml:"takes"`
-	Repeat   bool              `yaml:"repeat"`
+	Repeat   *bool             `yaml:"repeat"`
 	Let      map[string]string `yaml:"let"`
 	Require  map[string]string `yaml:"require"`
 	Columns  map[string]string `yaml:"columns"`

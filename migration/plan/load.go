@@ -156,7 +156,10 @@ func (l *loader) mappers() {
 	}
 	for i, e := range entries {
 		m, at := l.Mappers[i], e.value
-		m.When, m.Takes, m.Repeat = at.key("when").expression(), at.key("takes").expression(), l.file.Mappers[m.Name].Repeat
+		m.When, m.Takes = at.key("when").expression(), at.key("takes").expression()
+		if repeat := l.file.Mappers[m.Name].Repeat; repeat != nil {
+			m.Repeat, m.Once = *repeat, !*repeat
+		}
 		m.Let, m.Require, m.Columns = at.key("let").expressions(), at.key("require").expressions(), at.key("columns").expressions()
 		for _, let := range at.key("let").entries() {
 			l.checkName(let.key, let.name(), "a value")

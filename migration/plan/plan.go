@@ -122,7 +122,8 @@ type Mapper struct {
 	Let, Require, Columns []Named
 	Children              []Child
 	// Repeat has the mapper take a record each time that it is given it, and not just the first.
-	Repeat bool
+	// Once says that the first is meant, even where a later time would make another row.
+	Repeat, Once bool
 }
 
 // Child gives each item of an expression to a mapper.

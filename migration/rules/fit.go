@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"regexp"
+	"strconv"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -141,12 +143,34 @@ func (s *Session) fit(cell target.Value, width int, c *target.Column) (_ target.
 		cell.Int, cell.Scale = whole, 0
 	case isNumber && (c.Type == target.DecimalType || c.Type == target.AnyType):
 		err = checkDigits(cell, c)
+	case c.Converts && cell.Kind == target.Text && changesAsNumber(cell.Text):
+		err = fmt.Errorf("the column would turn %s into a number: declare it as TEXT, or give it a number", valueOf(cell))
+	case c.Type == target.TimestampType && cell.Kind == target.Text && c.Precision > 0 && secondPlaces(cell.Text) > c.Scale:
+		err = fmt.Errorf("%s has more than the column's %d decimal places of a second", valueOf(cell), c.Scale)
 	case c.Type == target.AnyType, c.Type == target.BooleanType && cell.Kind == target.Bool:
 	case (c.Type == target.DateType || c.Type == target.TimestampType) && cell.Kind == target.Text:
 	default:
 		err = misfit(cell, c.Type)
 	}
 	return cell, err
+}
+
+var numeral = regexp.MustCompile(`^\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*$`)
+
+// changesAsNumber reports whether a text looks like a number, and could come back from one as another text.
+func changesAsNumber(text string) bool {
+	n, err := strconv.ParseInt(text, 10, 64)
+	return (err != nil || strconv.FormatInt(n, 10) != text) && numeral.MatchString(text)
+}
+
+// secondPlaces counts the digits of a timestamp's fraction, but for zeros at its end.
+func secondPlaces(text string) int {
+	fraction := text[strings.LastIndexByte(text, '.')+1:]
+	if len(fraction) == len(text) {
+		return 0
+	}
+	digits := len(fraction) - len(strings.TrimLeft(fraction, "0123456789"))
+	return len(strings.TrimRight(fraction[:digits], "0"))
 }
 
 func misfit(cell target.Value, t target.Type) error {

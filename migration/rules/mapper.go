@@ -60,10 +60,11 @@ func (s *Session) apply(m *mapper, depth int, item formula.Value) error {
 	return f.claim(m.takes, s.useCase.fate)
 }
 
-// checkSameRow refuses to pass over a record that the mapper has taken, if this time its row would have another key.
+// checkSameRow refuses to pass over a record that the mapper has taken, if this time it would make another row: one
+// with another key, or with any other value where there is no key to go by.
 func (f *frame) checkSameRow(earlier int) error {
 	s := f.session
-	if f.mapper.table < 0 || s.Tables[f.mapper.table].Schemaless {
+	if f.mapper.table < 0 || f.mapper.Once {
 		return nil
 	}
 	rows := &s.load.Rows[f.mapper.table]
@@ -75,14 +76,24 @@ func (f *frame) checkSameRow(earlier int) error {
 	if err := f.makeRow(); err != nil {
 		return err
 	}
-	for _, name := range rows.Table.Key {
-		if i := rows.Table.Position(name); i >= 0 && rows.Row(earlier)[i] != rows.Row(f.row.index)[i] {
-			fault := f.record.Fault(audit.Rules, f.mapper.Name+": one record, and rows with different keys",
-				"the mapper is given this record twice, and takes it once: give it repeat: true if both rows are meant")
+	key := identifying(rows.Table)
+	for i, first := range rows.Row(earlier) {
+		if second := rows.Row(f.row.index)[i]; first != second && (key == nil || slices.Contains(key, i)) {
+			fault := f.record.Fault(audit.Rules, f.mapper.Name+": one record, and different rows", fmt.Sprintf(
+				"the mapper is given this record twice, and %s would be %s and then %s: say repeat: true if both rows are meant, "+
+					"or repeat: false if only the first is", rows.Table.Columns[i].Name, valueOf(first), valueOf(second)))
 			return &fault
 		}
 	}
 	return nil
+}
+
+// identifying returns the columns that say whether two rows are the same one, or nil if the plan doesn't write them.
+func identifying(table *target.Table) []int {
+	if table.Schemaless {
+		return table.Positions([]string{"id"})
+	}
+	return table.Positions(table.Key)
 }
 
 func (f *frame) prepare() error {

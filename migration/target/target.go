@@ -55,6 +55,19 @@ type Refusal struct {
 
 func (r *Refusal) Error() string { return r.Message }
 
+// KeyInUse refuses an update, given as one of its rows, that would reach a row which was there before the change.
+func KeyInUse(update *Table, row []Value) *Refusal {
+	key := len(row) - len(update.Key)
+	rule := update.Name + ": the key is in use"
+	return &Refusal{Rule: rule, Message: rule + ": " + string((&Table{Columns: update.Columns[key:]}).AppendJSON(nil, row[key:]))}
+}
+
+// CycleOpen refuses an update that missed its row.
+func CycleOpen(update *Table) *Refusal {
+	rule := update.Name + ": a cycle can't be closed"
+	return &Refusal{Rule: rule, Message: rule + ": the update of " + update.Columns[0].Name + " reached no row, as when a trigger skips it or gives it another key"}
+}
+
 // Entry is a line of the ledger.
 type Entry struct {
 	Plan  string `json:"plan"`
@@ -68,7 +81,8 @@ type Entry struct {
 type Change struct {
 	// Inserts are in an order that suits the tables' references.
 	Inserts []Rows
-	// Updates close cycles among the inserted rows. Their columns are those to set, and then the table's key.
+	// Updates close cycles among the inserted rows. Their columns are those to set, and then the table's key. Each
+	// must reach the row that was inserted and no other, though a trigger may have skipped that or changed its key.
 	Updates []Rows
 	// Unordered says that some references can only be checked once all rows are in.
 	Unordered bool
@@ -103,8 +117,10 @@ type Column struct {
 	Type Type
 	// Length is the most characters of a text, Digits the most significant digits of a number, and 0 any number of them.
 	Length, Digits int
-	// Precision, unless it is 0, is a decimal's digits in all, of which Scale follow the point.
+	// Precision, unless it is 0, is the digits in all of a decimal, or of a timestamp's seconds. Scale follow the point.
 	Precision, Scale int
+	// Converts says that a column of any type stores a text as a number if it looks like one.
+	Converts bool
 	// Required refuses null. Filled says that the target has a value for a row that leaves the column out.
 	Required, Filled bool
 }

@@ -49,13 +49,24 @@ func (b *batch) Close() { _ = b.tx.Rollback(context.Background()) } // a failure
 
 func (b *batch) Write(ctx context.Context, change target.Change) error {
 	err := b.apply(ctx, change)
-	failure, ok := errors.AsType[*pgconn.PgError](err)
-	// The classes: data, integrity, a trigger's change, a view's check, a size limit, and an exception raised in PL/pgSQL.
-	if !ok || !slices.Contains([]string{"22", "23", "27", "44", "54", "P0"}, failure.Code[:2]) {
+	refusal := refusalOf(err)
+	if refusal == nil {
 		return err
 	}
 	if _, err := b.tx.Exec(ctx, "ROLLBACK TO packages; RELEASE packages"); err != nil {
 		return err
+	}
+	return refusal
+}
+
+func refusalOf(err error) *target.Refusal {
+	if refusal, ok := errors.AsType[*target.Refusal](err); ok {
+		return refusal
+	}
+	failure, ok := errors.AsType[*pgconn.PgError](err)
+	// The classes: data, integrity, a trigger's change, a view's check, a size limit, and an exception raised in PL/pgSQL.
+	if !ok || !slices.Contains([]string{"22", "23", "27", "44", "54", "P0"}, failure.Code[:2]) {
+		return nil
 	}
 	refusal := &target.Refusal{Rule: "SQLSTATE " + failure.Code, Message: failure.Message}
 	if failure.TableName != "" {
@@ -72,6 +83,11 @@ func (b *batch) apply(ctx context.Context, change target.Change) error {
 		return err
 	}
 	conn := b.tx.Conn().PgConn()
+	for _, rows := range change.Updates {
+		if err := checkKeysAreFree(ctx, conn, rows); err != nil {
+			return err
+		}
+	}
 	for _, rows := range change.Inserts {
 		b.text = AppendRows(b.text[:0], rows)
 		if _, err := conn.CopyFrom(ctx, bytes.NewReader(b.text), CopyStatement(rows.Table)); err != nil {
@@ -79,7 +95,7 @@ func (b *batch) apply(ctx context.Context, change target.Change) error {
 		}
 	}
 	for _, rows := range change.Updates {
-		if err := conn.ExecBatch(ctx, updates(rows)).Close(); err != nil {
+		if err := update(ctx, conn, rows); err != nil {
 			return err
 		}
 	}
@@ -125,22 +141,4 @@ func appendEscaped(dst []byte, text string) []byte {
 		}
 	}
 	return append(dst, text[from:]...)
-}
-
-func updates(rows target.Rows) *pgconn.Batch {
-	var terms []string
-	for i, c := range rows.Table.Columns {
-		terms = append(terms, fmt.Sprintf("%s = $%d", database.Quote(c.Name), i+1))
-	}
-	set := len(terms) - len(rows.Table.Key)
-	query := fmt.Sprintf("UPDATE %s SET %s WHERE %s", quoted(rows.Table.Name), strings.Join(terms[:set], ", "), strings.Join(terms[set:], " AND "))
-	all := &pgconn.Batch{}
-	for row := range rows.All() {
-		var arguments [][]byte
-		for _, v := range row {
-			arguments = append(arguments, v.Append([]byte{}))
-		}
-		all.ExecParams(query, arguments, nil, nil, nil)
-	}
-	return all
 }

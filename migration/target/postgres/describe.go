@@ -76,7 +76,10 @@ func typed(c target.Column, oid uint32, modifier int) target.Column {
 	case pgtype.DateOID:
 		c.Type = target.DateType
 	case pgtype.TimestampOID, pgtype.TimestamptzOID:
-		c.Type = target.TimestampType
+		if c.Type, c.Scale = target.TimestampType, 6; modifier >= 0 { // this one has no header
+			c.Scale = modifier
+		}
+		c.Precision = 2 + c.Scale
 	case pgtype.BoolOID:
 		c.Type = target.BooleanType
 	}

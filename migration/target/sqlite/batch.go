@@ -94,6 +94,11 @@ func (b *batch) Write(ctx context.Context, change target.Change) error {
 }
 
 func (b *batch) apply(ctx context.Context, change target.Change) error {
+	for _, rows := range change.Updates {
+		if err := b.checkKeysAreFree(ctx, rows); err != nil {
+			return err
+		}
+	}
 	for i, rows := range slices.Concat(change.Inserts, change.Updates) {
 		for _, size := range statementSizes {
 			for size = min(size, maxArguments/len(rows.Table.Columns)); rows.Len() >= size; rows = rows.Slice(size, rows.Len()) {
@@ -111,6 +116,19 @@ func (b *batch) apply(ctx context.Context, change target.Change) error {
 		return &target.Refusal{Rule: "FOREIGN KEY constraint failed", Message: "FOREIGN KEY constraint failed"}
 	}
 	return err
+}
+
+func (b *batch) checkKeysAreFree(ctx context.Context, updates target.Rows) error {
+	table := updates.Table
+	own, key := target.Reference{Table: table.Name, Keys: table.Key}, table.Positions(table.Key)
+	for row := range updates.All() {
+		if found, err := b.exists(ctx, own, row, key); err != nil {
+			return err
+		} else if found {
+			return target.KeyInUse(table, row)
+		}
+	}
+	return nil
 }
 
 // statementKey has a query, or else what a statement that writes is made from.
@@ -147,11 +165,16 @@ func (b *batch) send(ctx context.Context, key statementKey, cells []target.Value
 	for i := range cells {
 		b.arguments[i].Value = argument(&cells[i])
 	}
-	if _, err = statement.(driver.StmtExecContext).ExecContext(ctx, b.arguments[:len(cells)]); err != nil {
-		if refusal := refusalOf(err); refusal != nil {
-			refusal.Rule = key.table.Name + ": " + refusal.Rule
-			return refusal
-		}
+	result, err := statement.(driver.StmtExecContext).ExecContext(ctx, b.arguments[:len(cells)])
+	if refusal := refusalOf(err); refusal != nil {
+		refusal.Rule = key.table.Name + ": " + refusal.Rule
+		return refusal
+	} else if err != nil || !key.updates {
+		return err
+	}
+	reached, err := result.RowsAffected()
+	if err == nil && reached < int64(key.rows) {
+		return target.CycleOpen(key.table)
 	}
 	return err
 }

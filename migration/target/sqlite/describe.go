@@ -69,7 +69,7 @@ func typed(c target.Column, declared string) target.Column {
 	case has("REAL|FLOAT|DOUBLE"):
 		c.Type, c.Digits = target.DecimalType, floatDigits
 	default:
-		c.Digits = floatDigits
+		c.Digits, c.Converts = floatDigits, !has("^$|BLOB|^ANY$")
 	}
 	return c
 }

@@ -1,0 +1,121 @@
+package migration_test
+
+import (
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/segno-flow/segno/migration/internal/database"
+)
+
+// Ash and Birch, who are married, both have a claim to Ash's two orders.
+const claimRules = `useCases:
+  - {name: everyone, root: person, mappers: [people]}
+mappers:
+  people:
+    columns: {id: person.ID}
+    children: {claims: "concat(person.orders, person.spouse?.orders ?? [])"}
+  claims:
+    columns: {number: order.ORDER_NO, person_id: parent.id}
+`
+
+func TestASecondRowWithoutAKeyIsNotDroppedInSilence(t *testing.T) {
+	onEachStore(t, func(t *testing.T) {
+		const tables = `CREATE TABLE people (id bigint); CREATE TABLE claims (number text, person_id bigint, UNIQUE (number, person_id))`
+		for repeat, want := range map[string][]string{
+			"true":  {"A001|3", "A002|1", "A002|2", "A003|1", "A003|2"},
+			"false": {"A001|3", "A002|2", "A003|2"},
+		} {
+			s := smallSite(t, claimRules, tables)
+			report := s.run()
+			same(t, "the causes", causes(report), map[string]int64{"rules: claims: one record, and different rows": 1})
+			mentions(t, report.Causes, "person_id would be", "repeat: true", "repeat: false")
+
+			s.edit("plan.yaml", "  claims:\n", "  claims:\n    repeat: "+repeat+"\n")
+			report, err := s.retry("[]")
+			must(t, err)
+			same(t, "the findings", report.Findings, nil)
+			same(t, "the claims with repeat: "+repeat, s.rows("claims", "number", "person_id"), want)
+		}
+	})
+}
+
+func TestInJSONLinesOnlyAnIDMakesTwoRowsOne(t *testing.T) {
+	t.Parallel()
+	s := smallSite(t, claimRules, "")
+	s.options.Target = "jsonl:" + s.path("out")
+	same(t, "the causes", causes(s.run()), map[string]int64{"rules: claims: one record, and different rows": 1})
+
+	s.edit("plan.yaml", "{number:", "{id:")
+	report, err := s.retry("[]")
+	must(t, err)
+	same(t, "the findings", report.Findings, nil)
+	files, err := filepath.Glob(s.path("out/*/claims.jsonl"))
+	must(t, err)
+	lines := 0
+	for _, file := range files {
+		text, err := os.ReadFile(file)
+		must(t, err)
+		lines += strings.Count(string(text), "\n")
+	}
+	same(t, "the claims", lines, 3)
+}
+
+func TestClosingACycleReachesOnlyTheInsertedRow(t *testing.T) {
+	onEachStore(t, func(t *testing.T) {
+		s := smallSite(t, strings.Replace(smallRules, `spouse_id: "person.spouse?.ID"`, `first_order: "map(person.orders, .ORDER_NO)[0]"`, 1), "")
+		s.write("people.txt", "001Ash   000G\n002Birch 000S\n003Cedar 000S\n")
+		s.write("orders.txt", "A00100100001\nA00200200001\nA00300300001\n")
+		const orders = `CREATE TABLE orders (number text PRIMARY KEY, buyer_id bigint NOT NULL REFERENCES people (id), amount numeric(7, 2));`
+		// Each trigger skips a person who is there already, and any update of Birch.
+		if database.IsPostgres(s.options.Target) {
+			s.exec(`CREATE TABLE people (id bigint PRIMARY KEY, name text, first_order text);` + orders + `
+				ALTER TABLE people ADD FOREIGN KEY (first_order) REFERENCES orders;
+				CREATE FUNCTION skip() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+					IF TG_OP = 'INSERT' AND NEW.id IN (SELECT id FROM people) OR TG_OP = 'UPDATE' AND NEW.id = 2 THEN RETURN NULL; END IF;
+					RETURN NEW; END $$;
+				CREATE TRIGGER skip BEFORE INSERT OR UPDATE ON people FOR EACH ROW EXECUTE FUNCTION skip()`)
+		} else {
+			s.exec(`CREATE TABLE people (id bigint PRIMARY KEY, name text, first_order text REFERENCES orders);` + orders + `
+				CREATE TRIGGER known BEFORE INSERT ON people WHEN NEW.id IN (SELECT id FROM people) BEGIN SELECT RAISE(IGNORE); END;
+				CREATE TRIGGER frozen BEFORE UPDATE ON people WHEN NEW.id = 2 BEGIN SELECT RAISE(IGNORE); END`)
+		}
+		s.exec(`INSERT INTO people VALUES (1, 'Yew', NULL)`)
+		report := s.run()
+		same(t, "the people", s.rows("people", "id", "name", "first_order"), []string{"1|Yew|∅", "3|Cedar|A003"})
+		same(t, "the causes", causes(report), map[string]int64{"target: people: the key is in use": 1, "target: people: a cycle can't be closed": 1})
+		onlyRejections(t, report)
+	})
+}
+
+func TestAValueThatTheTargetWouldAlterIsRefused(t *testing.T) {
+	onEachStore(t, func(t *testing.T) {
+		column, kept, altered, message := "STRING", "7", "007", "into a number"
+		if strings.Contains(t.Name(), "/postgres") {
+			column, kept, altered, message = "timestamp(1)", "2030-01-31 23:59:59.9", "2030-01-31 23:59:59.96", "1 decimal places of a second"
+		}
+		s := smallSite(t, strings.Replace(smallRules, "name: person.NAME", `name: 'person.ID == 3 ? "`+kept+`" : "`+altered+`"'`, 1),
+			strings.Replace(smallSchema, "name text", "name "+column, 1))
+		mentions(t, s.run().Causes, message)
+		same(t, "the names", s.rows("people", "name"), []string{kept})
+	})
+}
+
+func TestNowFitsAColumnOfWholeSeconds(t *testing.T) {
+	onEachStore(t, func(t *testing.T) {
+		s := smallSite(t, strings.Replace(smallRules, "name: person.NAME", "name: now()", 1), strings.Replace(smallSchema, "name text", "name timestamp(0)", 1))
+		same(t, "the findings", s.run().Findings, nil)
+	})
+}
+
+func TestAnEmptySourceIsPointedOut(t *testing.T) {
+	t.Parallel()
+	var log strings.Builder
+	s := smallSite(t, "", "")
+	s.options.Log = slog.New(slog.NewTextHandler(&log, nil))
+	s.write("orders.txt", "")
+	s.run()
+	mentions(t, log.String(), "a source has no records", "source=order")
+}
