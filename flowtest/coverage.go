@@ -39,18 +39,17 @@ func (w *World) observe() {
 	for i := 0; i < len(w.runs); i++ {
 		id := w.runs[i]
 		plan := w.planOf(id)
-		for _, event := range w.events(id, w.observed[id]) {
-			w.observed[id], w.suite.taken[wayTo(plan, takenBy(plan, event))] = event.Seq, true
+		w.check(w.core.Visit(background, id, w.observed[id], func(event protocol.Event, node flow.NodeID) {
+			w.observed[id], w.suite.taken[wayTo(plan, takenBy(plan, event, plan.Owner(node)))] = event.Seq, true
 			if event.Child != 0 {
 				w.runs, w.places[event.Child] = append(w.runs, event.Child), w.placeOf(id).within(event.Task)
 			}
-		}
+		}))
 	}
 }
 
 // takenBy returns the way that an event takes, or else the flow's start.
-func takenBy(plan *flow.Plan, event protocol.Event) flow.NodeID {
-	id := plan.Owner(flow.NodeID(event.Node))
+func takenBy(plan *flow.Plan, event protocol.Event, id flow.NodeID) flow.NodeID {
 	switch event.Type {
 	case protocol.EventTaskOpened, protocol.EventRaceWon:
 		return id

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/segno-flow/segno/flow"
 	"github.com/segno-flow/segno/internal/engine"
 	"github.com/segno-flow/segno/protocol"
 )
@@ -64,9 +65,10 @@ func (r *Run) View() *protocol.Run {
 }
 
 // History returns all the run's events.
-func (r *Run) History() []protocol.Event {
+func (r *Run) History() (events []protocol.Event) {
 	r.world.t.Helper()
-	return r.world.events(r.ID, 0)
+	r.world.check(r.world.core.Visit(background, r.ID, 0, func(event protocol.Event, _ flow.NodeID) { events = append(events, event) }))
+	return events
 }
 
 // Child returns the latest child run of a subflow task.

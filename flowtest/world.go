@@ -166,14 +166,3 @@ func (w *World) planOf(id protocol.RunID) *flow.Plan {
 	}
 	return w.suite.plan(w.flowOf[id])
 }
-
-func (w *World) events(id protocol.RunID, after int) (events []protocol.Event) {
-	w.t.Helper()
-	for {
-		page, err := w.core.History(background, protocol.HistoryRequest{Run: id, After: after})
-		w.check(err)
-		if events, after = append(events, page.Events...), page.Next; after == 0 {
-			return events
-		}
-	}
-}

@@ -60,8 +60,6 @@ type Event struct {
 	Input   JSON      `json:"input,omitzero"`
 	Output  JSON      `json:"output,omitzero"`
 	Error   *Failure  `json:"error,omitzero"`
-
-	Node int `json:"-"` // its place in the flow's plan, for callers in the same process
 }
 
 // HistoryRequest asks for a page of a run's history.

@@ -190,7 +190,7 @@ func (r *Reader) Execution(ctx context.Context, id protocol.RunID, task string) 
 	if err = cmp.Or(err, run.fault); err != nil || execution.Settled == 0 || execution.Input != nil {
 		return execution, refusal(err)
 	}
-	opening, err := r.history(ctx, id, machine.Seq(execution.Opened-1), 1)
+	opening, err := r.history(ctx, id, machine.Seq(execution.Opened-1), 1, nil)
 	if err == nil && len(opening.Events) > 0 {
 		execution.Input = opening.Events[0].Input
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/segno-flow/segno/flow"
 	"github.com/segno-flow/segno/internal/machine"
 	"github.com/segno-flow/segno/internal/store"
 	"github.com/segno-flow/segno/protocol"
@@ -74,11 +75,22 @@ func (r *Reader) History(ctx context.Context, req protocol.HistoryRequest) (*pro
 	if err := cmp.Or(checkLimit(req.Limit), checkRange("after", req.After, 0, math.MaxInt32)); err != nil {
 		return nil, err
 	}
-	page, err := r.history(ctx, req.Run, machine.Seq(req.After), cmp.Or(req.Limit, protocol.MaxPage))
+	page, err := r.history(ctx, req.Run, machine.Seq(req.After), cmp.Or(req.Limit, protocol.MaxPage), nil)
 	return page, refusal(err)
 }
 
-func (r *Reader) history(ctx context.Context, id protocol.RunID, after machine.Seq, limit int) (*protocol.History, error) {
+// Visit shows each event of a run after a given one, with the node of the plan that it is about.
+func (r *Reader) Visit(ctx context.Context, id protocol.RunID, after int, visit func(protocol.Event, flow.NodeID)) error {
+	for {
+		page, err := r.history(ctx, id, machine.Seq(after), protocol.MaxPage, visit)
+		if err != nil || page.Next == 0 {
+			return refusal(err)
+		}
+		after = page.Next
+	}
+}
+
+func (r *Reader) history(ctx context.Context, id protocol.RunID, after machine.Seq, limit int, visit func(protocol.Event, flow.NodeID)) (*protocol.History, error) {
 	row, err := r.store.Head(ctx, id)
 	if err != nil || row == nil {
 		return nil, cmp.Or(err, noRun(id))
@@ -113,7 +125,9 @@ func (r *Reader) history(ctx context.Context, id protocol.RunID, after machine.S
 			if err != nil {
 				return nil, err
 			}
-			page.Events = append(page.Events, shown)
+			if page.Events = append(page.Events, shown); visit != nil {
+				visit(shown, e.Node)
+			}
 			size += len(e.Payload)
 		}
 	}

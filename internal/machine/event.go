@@ -121,7 +121,7 @@ var eventTypes = [...]struct {
 func (e *Event) View(plan *flow.Plan) protocol.Event {
 	view := protocol.Event{
 		Seq: int(e.Seq), Time: e.Time.Clock(), Type: eventTypes[e.Type].name, Attempt: int(e.Attempt),
-		Actor: e.Actor, Detail: e.Detail, Forced: e.Forced, Node: int(e.Node),
+		Actor: e.Actor, Detail: e.Detail, Forced: e.Forced,
 	}
 	if int(plan.Owner(e.Node)) >= len(plan.Nodes) {
 		view.Task = protocol.NoticeTask
