@@ -42,9 +42,9 @@ func (j *job) newFinder(ctx context.Context, r round) (f *finder, err error) {
 	return f, err
 }
 
-// byKeys returns the positions of the records that have any of some encoded keys.
-func (f *finder) byKeys(ctx context.Context, s *plan.Source, keys map[string]bool) (positions []int, err error) {
-	err = f.keyBlocks(ctx, f.round, f.intakes[s.Index], segment.OwnKeys(s), func(data []byte) {
+// byKeys returns the positions of the records that have any of some encoded keys in a column.
+func (f *finder) byKeys(ctx context.Context, s *plan.Source, column segment.Column, keys map[string]bool) (positions []int, err error) {
+	err = f.keyBlocks(ctx, f.round, f.intakes[s.Index], column, func(data []byte) {
 		for position, key := range segment.Keys(data) {
 			if keys[string(key)] {
 				positions = append(positions, position)

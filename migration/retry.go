@@ -11,6 +11,7 @@ import (
 	"github.com/segno-flow/segno/migration/pack"
 	"github.com/segno-flow/segno/migration/plan"
 	"github.com/segno-flow/segno/migration/rules"
+	"github.com/segno-flow/segno/migration/segment"
 	"github.com/segno-flow/segno/migration/workdb"
 )
 
@@ -80,26 +81,39 @@ func (j *job) rejectedRecords(ctx context.Context) (records, joined []pack.Raw, 
 	return records, joined, err
 }
 
-// keysOf returns the keys that records have or link to, by their source.
-func (j *job) keysOf(records []pack.Raw) map[*plan.Source]map[string]bool {
-	keys := map[*plan.Source]map[string]bool{}
+// sought has encoded keys by where to look for them.
+type sought map[keyColumn]map[string]bool
+
+type keyColumn struct {
+	source *plan.Source
+	column segment.Column
+}
+
+// keysOf returns the keys by which others would join records: those that they have or link to, and any link that
+// names them, since an optional one may have been written before a correction gave it its record.
+func (j *job) keysOf(records []pack.Raw) sought {
+	keys := sought{}
 	for _, r := range records {
 		s := j.plan.Sources[r.Source]
 		fields := loaded(s, r.Data)
-		note := func(of *plan.Source, k *plan.Key) {
-			if keys[of] == nil {
-				keys[of] = map[string]bool{}
+		note := func(of *plan.Source, column segment.Column, k *plan.Key) {
+			in := keyColumn{of, column}
+			if keys[in] == nil {
+				keys[in] = map[string]bool{}
 			}
 			for entry := range k.Count(fields) {
 				key, _ := k.Append(nil, fields, entry) // the packager reports an invalid one
-				keys[of][string(key)] = true
+				keys[in][string(key)] = true
 			}
 		}
 		if s.Key != nil {
-			note(s, s.Key)
+			note(s, segment.OwnKeys(s), s.Key)
 		}
 		for _, l := range s.Links {
-			note(l.To, l.Key)
+			note(l.To, segment.OwnKeys(l.To), l.Key)
+		}
+		for _, l := range s.Backs {
+			note(l.From, segment.LinkKeys(l), s.Key)
 		}
 	}
 	return keys
@@ -107,7 +121,7 @@ func (j *job) keysOf(records []pack.Raw) map[*plan.Source]map[string]bool {
 
 // settledPackages returns the records and ids of the written packages that have any of the keys. It begins with the
 // last round, since a package may have grown in a retry.
-func (j *job) settledPackages(ctx context.Context, keys map[*plan.Source]map[string]bool) (records []pack.Raw, ids []rules.ID, err error) {
+func (j *job) settledPackages(ctx context.Context, keys sought) (records []pack.Raw, ids []rules.ID, err error) {
 	type identity struct {
 		source int32
 		number int64
@@ -139,13 +153,13 @@ func (j *job) settledPackages(ctx context.Context, keys map[*plan.Source]map[str
 	return records, ids, nil
 }
 
-func (f *finder) packagesWith(ctx context.Context, keys map[*plan.Source]map[string]bool) (all []uint32, err error) {
-	for s, wanted := range keys {
-		positions, err := f.byKeys(ctx, s, wanted)
+func (f *finder) packagesWith(ctx context.Context, keys sought) (all []uint32, err error) {
+	for in, wanted := range keys {
+		positions, err := f.byKeys(ctx, in.source, in.column, wanted)
 		if err != nil {
 			return nil, err
 		}
-		numbers, err := f.packagesAt(ctx, s, positions)
+		numbers, err := f.packagesAt(ctx, in.source, positions)
 		if err != nil {
 			return nil, err
 		}

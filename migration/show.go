@@ -11,6 +11,7 @@ import (
 	"github.com/segno-flow/segno/migration/audit"
 	"github.com/segno-flow/segno/migration/pack"
 	"github.com/segno-flow/segno/migration/plan"
+	"github.com/segno-flow/segno/migration/segment"
 )
 
 // Show finds a record by SOURCE:KEY or SOURCE#NUMBER, and returns its package: the source records, what became of
@@ -33,7 +34,7 @@ func (m *Migration) Show(ctx context.Context, name string) (*audit.Package, erro
 		if ref.number > 0 {
 			continue
 		}
-		positions, err := finders[i].byKeys(ctx, ref.source, map[string]bool{string(ref.key): true})
+		positions, err := finders[i].byKeys(ctx, ref.source, segment.OwnKeys(ref.source), map[string]bool{string(ref.key): true})
 		if err != nil {
 			return nil, err
 		} else if len(positions) > 0 {

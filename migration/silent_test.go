@@ -119,3 +119,18 @@ func TestAnEmptySourceIsPointedOut(t *testing.T) {
 	s.run()
 	mentions(t, log.String(), "a source has no records", "source=order")
 }
+
+func TestACorrectedKeyMeetsTheOptionalLinkThatNamedIt(t *testing.T) {
+	onEachStore(t, func(t *testing.T) {
+		s := smallSite(t, "", "")
+		s.edit("plan.yaml", "before: true}", "before: true, optional: true}")
+		s.write("people.txt", "001Ash   002G\n003Birch 000S\n003Cedar 000S\n")
+		same(t, "the causes", causes(s.run()), map[string]int64{"packager: duplicate key of person": 1})
+
+		report, err := s.retry(`[{record: "person#2", set: {ID: 2}, reason: mistyped}]`)
+		must(t, err)
+		same(t, "the causes", causes(report), map[string]int64{"rules: it joins a package that is written, and would change it": 1})
+		same(t, "the people", s.rows("people", "id", "spouse_id"), []string{"1|∅", "3|∅"})
+		onlyRejections(t, report)
+	})
+}
