@@ -8,6 +8,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -33,6 +34,9 @@ members:
 func TestUpStopsInOrderWhenItsTerminalOrItsReaderHasGone(t *testing.T) {
 	t.Parallel()
 	const file = `members: {db: {command: 'trap "echo closing; touch closed; exit" TERM; echo open; while :; do sleep 0.1; done', ready: {after: start}}}`
+	if signal.Ignored(syscall.SIGHUP) { // under nohup, which children inherit unless there is a handler
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
+	}
 	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGHUP} {
 		cmd := exec.CommandContext(t.Context(), program("segno"), "up", "--listen", "127.0.0.1:0")
 		cmd.Dir = t.TempDir()
