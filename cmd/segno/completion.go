@@ -37,7 +37,9 @@ func (c *completionCommand) Run(parsed *kong.Context) error {
 		lines = completions(parsed.Model.Node, c.Words[1:])
 	}
 	for _, line := range lines {
-		fmt.Println(line)
+		if _, err := fmt.Println(line); err != nil {
+			return err
+		}
 	}
 	return nil
 }
