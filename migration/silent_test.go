@@ -92,14 +92,20 @@ func TestClosingACycleReachesOnlyTheInsertedRow(t *testing.T) {
 
 func TestAValueThatTheTargetWouldAlterIsRefused(t *testing.T) {
 	onEachStore(t, func(t *testing.T) {
-		column, kept, altered, message := "STRING", "7", "007", "into a number"
+		type alteration struct{ column, kept, altered, message string }
+		cases := []alteration{{"STRING", "7", "007", "into a number"}}
 		if strings.Contains(t.Name(), "/postgres") {
-			column, kept, altered, message = "timestamp(1)", "2030-01-31 23:59:59.9", "2030-01-31 23:59:59.96", "1 decimal places of a second"
+			cases = []alteration{
+				{"timestamp(1)", "2030-01-31 23:59:59.9", "2030-01-31 23:59:59.96", "1 decimal places of a second"},
+				{"timestamp", "2030-01-31 23:59:59", "2030-01-31T23:59:59+01:00", "would drop the offset"},
+			}
 		}
-		s := smallSite(t, strings.Replace(smallRules, "name: person.NAME", `name: 'person.ID == 3 ? "`+kept+`" : "`+altered+`"'`, 1),
-			strings.Replace(smallSchema, "name text", "name "+column, 1))
-		mentions(t, s.run().Causes, message)
-		same(t, "the names", s.rows("people", "name"), []string{kept})
+		for _, c := range cases {
+			s := smallSite(t, strings.Replace(smallRules, "name: person.NAME", `name: 'person.ID == 3 ? "`+c.kept+`" : "`+c.altered+`"'`, 1),
+				strings.Replace(smallSchema, "name text", "name "+c.column, 1))
+			mentions(t, s.run().Causes, c.message)
+			same(t, "the names", s.rows("people", "name"), []string{c.kept})
+		}
 	})
 }
 

@@ -147,6 +147,8 @@ func (s *Session) fit(cell target.Value, width int, c *target.Column) (_ target.
 		err = fmt.Errorf("the column would turn %s into a number: declare it as TEXT, or give it a number", valueOf(cell))
 	case c.Type == target.TimestampType && cell.Kind == target.Text && c.Precision > 0 && secondPlaces(cell.Text) > c.Scale:
 		err = fmt.Errorf("%s has more than the column's %d decimal places of a second", valueOf(cell), c.Scale)
+	case c.Zoneless && cell.Kind == target.Text && offsetFromUTC.MatchString(cell.Text):
+		err = fmt.Errorf("the column has no time zone, and would drop the offset of %s: give it the time in UTC, or with no offset", valueOf(cell))
 	case c.Type == target.AnyType, c.Type == target.BooleanType && cell.Kind == target.Bool:
 	case (c.Type == target.DateType || c.Type == target.TimestampType) && cell.Kind == target.Text:
 	default:
@@ -162,6 +164,8 @@ func changesAsNumber(text string) bool {
 	n, err := strconv.ParseInt(text, 10, 64)
 	return (err != nil || strconv.FormatInt(n, 10) != text) && numeral.MatchString(text)
 }
+
+var offsetFromUTC = regexp.MustCompile(`:[\d.]+\s*[+-][0:]*[1-9][\d:]*\s*$`)
 
 // secondPlaces counts the digits of a timestamp's fraction, but for zeros at its end.
 func secondPlaces(text string) int {

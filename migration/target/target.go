@@ -121,6 +121,8 @@ type Column struct {
 	Precision, Scale int
 	// Converts says that a column of any type stores a text as a number if it looks like one.
 	Converts bool
+	// Zoneless says that a column of timestamps drops a time's offset.
+	Zoneless bool
 	// Required refuses null. Filled says that the target has a value for a row that leaves the column out.
 	Required, Filled bool
 }

@@ -79,7 +79,7 @@ func typed(c target.Column, oid uint32, modifier int) target.Column {
 		if c.Type, c.Scale = target.TimestampType, 6; modifier >= 0 { // this one has no header
 			c.Scale = modifier
 		}
-		c.Precision = 2 + c.Scale
+		c.Precision, c.Zoneless = 2+c.Scale, oid == pgtype.TimestampOID
 	case pgtype.BoolOID:
 		c.Type = target.BooleanType
 	}
