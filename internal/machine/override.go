@@ -88,25 +88,29 @@ func (r *Run) findOverridable(verb, task string) (flow.NodeID, error) {
 	}
 }
 
+// isRequiredBy reports whether one of the expressions, which may be nil, reads a task without allowing for null.
+func (r *Run) isRequiredBy(task flow.NodeID, exprs ...*formula.Expr) bool {
+	return slices.ContainsFunc(exprs, func(expr *formula.Expr) bool {
+		return expr != nil && slices.ContainsFunc(expr.Reads(), func(read formula.Read) bool { return read.Name == r.name(task) && !read.Optional })
+	})
+}
+
 // neededBy names something that would fail, or choose blindly, if a task had no output. A skipped item leaves a null
 // in its list.
 func (r *Run) neededBy(task flow.NodeID) string {
-	needs := func(expr *formula.Expr) bool {
-		return expr != nil && slices.ContainsFunc(expr.Reads(), func(read formula.Read) bool { return read.Name == r.name(task) && !read.Optional })
-	}
 	if r.spec(task).Until != nil {
 		return "its until"
 	}
 	for id := range r.Plan.End {
 		switch n := &r.Plan.Nodes[id]; {
 		case r.nodes[id].phase == skipped:
-		case n.Op == flow.OpDecision && (needs(n.Expr) || n.Expr == nil && r.Plan.ChoosesBy(id, task)):
+		case n.Op == flow.OpDecision && (r.isRequiredBy(task, n.Expr) || n.Expr == nil && r.Plan.ChoosesBy(id, task)):
 			return "a decision"
-		case n.Op == flow.OpTask && (needs(n.Expr) || needs(n.Each) || needs(n.Until)):
+		case n.Op == flow.OpTask && r.isRequiredBy(task, n.Expr, n.Each, n.Until):
 			return n.Task.Name
 		}
 	}
-	if needs(r.Plan.Output) {
+	if r.isRequiredBy(task, r.Plan.Output) {
 		return "the run's output"
 	}
 	return ""

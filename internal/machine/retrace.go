@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/segno-flow/segno/flow"
-	"github.com/segno-flow/segno/formula"
 )
 
 // retracing walks the new version's chain with what the run has done, and does nothing new. The run can move if that
@@ -167,15 +166,12 @@ func (r *retracing) placeTask(id flow.NodeID) {
 
 // needer names what can't do without a task's output.
 func (r *retracing) needer(task flow.NodeID) string {
-	needs := func(expr *formula.Expr) bool {
-		return expr != nil && slices.ContainsFunc(expr.Reads(), func(read formula.Read) bool { return read.Name == r.name(task) && !read.Optional })
-	}
 	for _, id := range r.Plan.Nodes[task].Readers {
-		if n := &r.Plan.Nodes[id]; r.nodes[id].phase != skipped && (needs(n.Expr) || needs(n.Each) || needs(n.Until)) {
+		if n := &r.Plan.Nodes[id]; r.nodes[id].phase != skipped && r.isRequiredBy(task, n.Expr, n.Each, n.Until) {
 			return r.describe(id)
 		}
 	}
-	if needs(r.Plan.Output) {
+	if r.isRequiredBy(task, r.Plan.Output) {
 		return "configureOutput"
 	}
 	return ""
