@@ -117,7 +117,7 @@ func (s *Server) run(program string, args ...string) error {
 // Start starts a launched server again, and returns when it takes connections.
 func (s *Server) Start() error {
 	// Tests kill processes, not the machine, so the page cache is as good as the disk.
-	options := "-c fsync=off -c listen_addresses=127.0.0.1 -c unix_socket_directories='' -c max_connections=300 -p " + s.url.Port()
+	options := "-c fsync=off -c listen_addresses=127.0.0.1 -c unix_socket_directories='' -c max_connections=1000 -p " + s.url.Port()
 	return s.run("pg_ctl", "start", "--wait", "--log=log", "-o", options)
 }
 
