@@ -157,6 +157,25 @@ func TestAHandlerThatBeganLateDoesNotKeepARunFromMoving(t *testing.T) {
 	equal(r, "the refusal", r.upgrade(id, source+".next(skip)"), nil)
 }
 
+func TestAResetInALateHandlerLeavesTheChainWhereItIsForAnUpgrade(t *testing.T) {
+	const failing = "async a(timeout = 1m) customer h customer b "
+	for _, c := range []struct{ name, source, open string }{
+		{"a step that was skipped for the failure", failing + "customer z parallel(next(b, dependsOn = a), a.onFailure(h), z)", "h z"},
+		{"an outer handler that was not needed", failing + "customer n a.onFailure(h).onFailure(n).next(b, dependsOn = n)", "b h"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			r := newRig(t, engine.Config{}, c.source+".next(skip)")
+			id := r.start(protocol.StartRequest{})
+			r.pass(time.Minute)
+			r.answer(id, "h")
+			r.step(testenv.Must(engine.ResetCall(protocol.ResetRequest{Run: id, To: "h", Force: true}, "operator")))
+			equal(r, "the open tasks", r.open(id), c.open)
+			equal(r, "the refusal", r.upgrade(id, c.source), nil)
+			equal(r, "the open tasks after the upgrade", r.open(id), c.open)
+		})
+	}
+}
+
 func TestAStuckRunIsMendedByAnUpgrade(t *testing.T) {
 	const source = "customer a(compensate = undo) worker undo(input = '%s') a.next(abort(\"no\"))"
 	const failing = "customer a(compensate = undo) worker undo(input = '%s') customer b(input = '1 / a') a.next(b)"

@@ -253,10 +253,11 @@ func (r *retracing) skipRivals(id flow.NodeID) bool {
 func (r *retracing) placeWaiting(id flow.NodeID) {
 	n, lost := &r.Plan.Nodes[id], false
 	hadEnded := endsOthers(n) && r.oldPhase(id) == passed
+	wasBehind := n.Op == flow.OpGate && r.wasDealtWith(id) || n.Op == flow.OpCatch && r.oldPhase(id) == skipped
 	for _, dep := range n.DependsOn {
 		s := &r.nodes[dep]
 		// A reset may have reopened the handler of a dropped task.
-		handled := n.Op == flow.OpGate && (s.phase == dropped || r.beganLate(dep)) && r.wasDealtWith(id)
+		handled := wasBehind && (s.phase == dropped || r.beganLate(dep))
 		if !hadEnded && !handled && !r.hasSettled(dep) && (s.phase != passed || s.status != compensated) {
 			return
 		} else if s.isLost() && !slices.Contains(n.Tolerates, dep) {
@@ -280,10 +281,11 @@ func (r *retracing) placeWaiting(id flow.NodeID) {
 	}
 }
 
-// beganLate reports whether a task had let a step through and is unsettled even so, as in the handler of a rerun.
+// beganLate reports whether a task had let a step through and is unsettled even so, as in the handler of a rerun. A
+// dropped task doesn't count, since its loss has to be retraced before what depends on it.
 func (r *retracing) beganLate(task flow.NodeID) bool {
 	old := r.was[task]
-	return old != 0 && !r.old.hasSettled(old) && slices.ContainsFunc(r.old.Plan.Nodes[old].Dependents, r.old.hasPassed)
+	return old != 0 && r.oldPhase(task) != dropped && !r.old.hasSettled(old) && slices.ContainsFunc(r.old.Plan.Nodes[old].Dependents, r.old.hasPassed)
 }
 
 // wasGivenUp reports whether skipping the range that a node opens would leave nothing to undo. If not, as in a paused
