@@ -76,13 +76,25 @@ func (a *aftermath) spread(id flow.NodeID) {
 // hasRead reports whether a node's expression was evaluated when a task's outcome could be seen.
 func (r *Run) hasRead(reader, task flow.NodeID) bool {
 	from, by := &r.nodes[task], &r.nodes[reader]
-	latest := by.opened
-	if n := &r.Plan.Nodes[reader]; latest != 0 && (n.Each != nil || n.Until != nil) { // it reads for as long as it lasts
-		if latest = by.settled + 1; by.status == open {
-			latest = r.LastSeq + 1
+	if !from.isReached() || !by.isReached() || by.is(spared) || from.known == 0 || by.opened == 0 {
+		return false
+	}
+	if r.readSince(reader, from.known) {
+		return true
+	}
+	for item, s := range r.items(reader) {
+		if s.opened == standInOpened || r.readSince(item, from.known) { // a view that lacks the item assumes so
+			return true
 		}
 	}
-	return from.isReached() && by.isReached() && !by.is(spared) && from.known != 0 && latest > from.known
+	return false
+}
+
+// readSince reports whether a node or an item has evaluated an expression after an event: on opening, or for until.
+func (r *Run) readSince(id flow.NodeID, event Seq) bool {
+	s := r.node(id)
+	wasJudged := r.spec(id).Until != nil && !r.isList(id) && s.status != open && s.status != pending
+	return s.opened > event || wasJudged && s.settled >= event
 }
 
 // follow crosses an edge. A way that was not taken stays so, and a step that failed is tried again as a whole.

@@ -8,10 +8,13 @@ import "github.com/segno-flow/segno/flow"
 // FirstItemPart is the lowest number that a part with items can have.
 const FirstItemPart = int(flow.FirstItem) / partSize
 
+// standInOpened is the start of the run, at which no real item opens.
+const standInOpened Seq = 1
+
 // plainPage stands in for each plain part that was not read. Only runs that take no commands have it.
 var plainPage = func() (page [partSize]node) {
 	for i := range page {
-		page[i] = node{status: done, opened: 1}
+		page[i] = node{status: done, opened: standInOpened}
 	}
 	return page
 }()
