@@ -26,7 +26,7 @@ type record struct {
 	movedAt int                  // by the latest event that is not a notice's, an upgrade or a revocation of links
 	untold  []protocol.RunStatus // endings that its completion queue has yet to acknowledge
 
-	cutAt    int // by the latest task that a meanwhile gave up
+	cutAt    int // by the latest task that a meanwhile gave up, or that was skipped after it had begun
 	erased   bool
 	stopped  bool // by its parent's finish, which compensates nothing
 	relapsed bool // a step has failed after a resume or retry, and may have lost an output that it had
@@ -243,6 +243,9 @@ func (r *record) applyTo(t *task, e *protocol.Event) {
 			r.compensation.of = t.work
 		}
 	case protocol.EventTaskSkipped:
+		if strings.HasPrefix(e.Detail, "it depends on") && t.work != nil {
+			r.cutAt = e.Seq
+		}
 		if spared := r.spared(t, e); spared != nil {
 			spared.work.waived = true
 			if !spared.work.done {

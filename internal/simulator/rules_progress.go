@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/segno-flow/segno/flow"
+	"github.com/segno-flow/segno/internal/machine"
 	"github.com/segno-flow/segno/protocol"
 )
 
@@ -53,16 +54,7 @@ func (a *audit) checkQueuesAreEmpty(n *node, queues []string, sent time.Time) {
 	}
 }
 
-func (t *task) queue() string {
-	switch {
-	case t.Call != nil:
-		return protocol.CallQueue(t.Call.Service)
-	case t.Publish != "":
-		return protocol.PublishQueue
-	default:
-		return t.Queue
-	}
-}
+func (t *task) queue() string { return machine.QueueOf(t.Task) }
 
 // wasQueued reports whether a task has surely been waiting for a worker since the given time.
 func (r *record) wasQueued(t *task, since time.Time) bool {
