@@ -64,7 +64,8 @@ func (r *record) endingAt() int {
 func isCompensatedInOrder(r *record, t *task, _ *protocol.Event) {
 	// A non-resettable task whose way is not taken again joins the undoing without an event to say so.
 	joinsUnseen := (t.nonResettable || t.aside) && r.undoingAt() != r.endingAt()
-	if before := r.undone; r.isByItsCompensator(t) && before.of != nil && before.openedAt > r.undoingAt() && !joinsUnseen {
+	began := max(r.undoingAt(), r.latest[protocol.EventRunFailed]) // a retry may set off an undoing of its own
+	if before := r.undone; r.isByItsCompensator(t) && before.of != nil && before.openedAt > began && !joinsUnseen {
 		r.require(t.work.settledAt < before.of.settledAt, "%s is compensated after a task that had settled before it", t.Name)
 	}
 }
