@@ -209,5 +209,5 @@ func (e *Engine) Holds(ctx context.Context, id protocol.RunID, token string) (bo
 		return false, nil
 	}
 	runs, err := e.read(ctx, []protocol.RunID{id}, appetite{}, func(protocol.RunID, error) {})
-	return len(runs) == 1 && runs[0].IsHeld(machine.Attempt{Node: a.node, Claim: a.claim}), refusal(err)
+	return len(runs) == 1 && runs[0].Awaits(machine.Attempt{Node: a.node, Claim: a.claim}), refusal(err)
 }

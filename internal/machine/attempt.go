@@ -1,7 +1,6 @@
 package machine
 
 import (
-	"bytes"
 	"cmp"
 	"iter"
 	"strconv"
@@ -133,6 +132,15 @@ func (r *Run) Leases() iter.Seq[Lease] {
 	}
 }
 
+// Awaits reports whether an attempt is the one that an open task waits for.
+func (r *Run) Awaits(a Attempt) bool {
+	if a.Node = r.NodeOf(a); !r.has(a.Node) {
+		return false
+	}
+	s := r.node(a.Node)
+	return s.claim == a.Claim && s.status == open && (s.stage == leased || s.stage == sent)
+}
+
 // Result is how an attempt ended.
 type Result struct {
 	Output []byte
@@ -202,7 +210,7 @@ func (r *Run) repeats(s *node, result Result) bool {
 	if result.Error != nil {
 		return s.is(erred)
 	}
-	return !s.is(erred) && (s.is(overruled) || bytes.Equal(orNull(r.read(s.output)), orNull(result.Output)))
+	return !s.is(erred) && (s.is(overruled) || r.carries(s.output, result.Output))
 }
 
 // Lapse ends an attempt whose lease has run out.

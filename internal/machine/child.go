@@ -1,7 +1,6 @@
 package machine
 
 import (
-	"bytes"
 	"fmt"
 
 	"github.com/segno-flow/segno/protocol"
@@ -86,7 +85,7 @@ func (t *Turn) stopForParent() {
 
 // retryForParent declines if a new child has to take this one's place.
 func (t *Turn) retryForParent(l Letter) {
-	if t.Ended == 0 || t.aborted() || t.Plan.Flow.Name != l.runs || !bytes.Equal(orNull(t.read(t.input)), orNull(l.payload)) {
+	if t.Ended == 0 || t.aborted() || t.Plan.Flow.Name != l.runs || !t.carries(t.input, l.payload) {
 		t.writeToParent(Letter{kind: childDeclines})
 		return
 	}

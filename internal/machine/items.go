@@ -39,21 +39,21 @@ func (r *Run) isList(id flow.NodeID) bool {
 	return int(id) < len(r.Plan.Nodes) && r.Plan.Nodes[id].Each != nil
 }
 
-func (r *Run) page(part int) *[partSize]node {
+func (r *Run) page(part int) *[PartSize]node {
 	page := r.pages[part]
 	if page == nil {
 		if r.pages == nil {
-			r.pages = map[int]*[partSize]node{}
+			r.pages = map[int]*[PartSize]node{}
 		}
-		page = new([partSize]node)
+		page = new([PartSize]node)
 		r.pages[part] = page
 	}
 	return page
 }
 
 func (r *Run) item(id flow.NodeID) *node {
-	if page := r.pages[int(id)/partSize]; page != nil {
-		return &page[id%partSize]
+	if page := r.pages[int(id)/PartSize]; page != nil {
+		return &page[id%PartSize]
 	}
 	return new(node)
 }
@@ -64,8 +64,8 @@ func (r *Run) items(task flow.NodeID) iter.Seq2[flow.NodeID, *node] {
 		if !r.isList(task) {
 			return
 		}
-		for start := r.Plan.Item(task, 0); r.has(start); start += partSize {
-			page := r.pages[int(start)/partSize]
+		for start := r.Plan.Item(task, 0); r.has(start); start += PartSize {
+			page := r.pages[int(start)/PartSize]
 			for i := range page {
 				if page[i].opened != 0 && !yield(start+flow.NodeID(i), &page[i]) {
 					return

@@ -8,9 +8,4 @@ func (t *Turn) RevokeLinks() error {
 	return nil
 }
 
-func (r *Run) revocations() int {
-	if x := r.nodes[0].extra; x != nil {
-		return int(x.revocations)
-	}
-	return 0
-}
+func (r *Run) revocations() int { return int(r.nodes[0].more().revocations) }

@@ -2,14 +2,11 @@ package machine
 
 import "github.com/segno-flow/segno/flow"
 
-// PartSize is the number of nodes in one part of a run.
-const PartSize = partSize
-
 // Resting has a bit for each task of a part that is open and that no worker holds. The bit of the start says that
 // the run is under way, and that no worker holds anything of it.
 func (r *Run) Resting(part int) (bits uint32) {
-	first := part * partSize
-	for id := first; id < min(first+partSize, len(r.Plan.Nodes)); id++ {
+	first := part * PartSize
+	for id := first; id < min(first+PartSize, len(r.Plan.Nodes)); id++ {
 		if n := &r.nodes[id]; n.status == open && n.stage != leased {
 			bits |= 1 << (id - first)
 		}

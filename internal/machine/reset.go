@@ -216,3 +216,25 @@ func (t *Turn) releaseReaders() bool {
 	}
 	return false
 }
+
+// appendResets offers each reset that is allowed, with the tasks whose work it would undo.
+func (r *Run) appendResets(actions []protocol.Action) []protocol.Action {
+	allowed := r.allowedResets()
+	if len(allowed) == 0 {
+		return actions
+	}
+	after := newAftermath(r)
+	var undone []string
+	for _, to := range allowed {
+		undone = undone[:0]
+		for _, id := range after.of(to) {
+			if r.task(id) != nil && !r.spec(id).NonResettable && id != to && r.nodes[id].mayHaveEffect() && !r.nodes[id].is(cleared) {
+				undone = append(undone, r.name(id))
+			}
+		}
+		action := r.action("reset", to)
+		action.Undoes = append(action.Undoes, undone...)
+		actions = append(actions, action)
+	}
+	return actions
+}

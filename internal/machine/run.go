@@ -3,8 +3,12 @@
 package machine
 
 import (
+	"bytes"
+	"iter"
+	"maps"
+	"slices"
+
 	"github.com/segno-flow/segno/flow"
-	"github.com/segno-flow/segno/internal/minheap"
 	"github.com/segno-flow/segno/protocol"
 )
 
@@ -41,7 +45,7 @@ type Run struct {
 	Journal Journal
 	header
 	nodes []node                  // by flow.NodeID
-	pages map[int]*[partSize]node // the items of tasks with each, by part
+	pages map[int]*[PartSize]node // the items of tasks with each, by part
 	index
 }
 
@@ -81,22 +85,6 @@ const (
 	isCancelled
 )
 
-// index is derived from the nodes, so that no step has to look at all of them. It is never stored.
-type index struct {
-	open    int           // tasks and items, but not the tasks that hold those items
-	leased  int           // tasks that a worker holds
-	awaited int           // abandoned tasks that a worker holds, or whose child is being undone
-	owed    []flow.NodeID // tasks to compensate
-	sorted  bool          // owed is in the order of settling
-	frozen  []flow.NodeID // nodes that wait for the undoing to end
-	reruns  int           // tasks that a resume has yet to run again
-	holdups []holdup      // by node; nil until a task runs again
-	lists   map[flow.NodeID]*itemList
-	timers  minheap.Heap[timer]
-	first   firstPart
-	changed map[int]bool // parts, beyond the first
-}
-
 // Status says where the run stands.
 func (r *Run) Status() protocol.RunStatus {
 	switch {
@@ -104,7 +92,7 @@ func (r *Run) Status() protocol.RunStatus {
 		return [...]protocol.RunStatus{completes: protocol.Completed, fails: protocol.Failed, isCancelled: protocol.Cancelled}[r.ending]
 	case r.paused != 0:
 		return protocol.Paused
-	case r.undoing != 0 && r.nodes[r.compensator()].hasFailed():
+	case r.StuckAt() != 0:
 		return protocol.Stuck
 	case r.ending == fails || r.ending == isCancelled:
 		return protocol.Compensating
@@ -115,7 +103,7 @@ func (r *Run) Status() protocol.RunStatus {
 
 // edit returns a node for changing.
 func (r *Run) edit(id flow.NodeID) *node {
-	if part := int(id) / partSize; part == 0 {
+	if part := int(id) / PartSize; part == 0 {
 		r.first.current &^= 1 << id
 	} else if !r.changed[part] {
 		if r.changed == nil {
@@ -124,7 +112,7 @@ func (r *Run) edit(id flow.NodeID) *node {
 		r.changed[part] = true
 	}
 	if id.IsItem() {
-		return &r.page(int(id) / partSize)[id%partSize]
+		return &r.page(int(id) / PartSize)[id%PartSize]
 	}
 	return &r.nodes[id]
 }
@@ -171,10 +159,41 @@ func (r *Run) find(name string) (flow.NodeID, error) {
 	}
 }
 
+func (r *Run) has(id flow.NodeID) bool {
+	return id >= 0 && (int(id) < len(r.nodes) || r.pages[int(id)/PartSize] != nil)
+}
+
+// all visits the nodes, and then the items.
+func (r *Run) all() iter.Seq2[flow.NodeID, *node] {
+	return func(yield func(flow.NodeID, *node) bool) {
+		for id := range r.nodes {
+			if !yield(flow.NodeID(id), &r.nodes[id]) {
+				return
+			}
+		}
+		if len(r.pages) == 0 {
+			return
+		}
+		for _, part := range slices.Sorted(maps.Keys(r.pages)) {
+			page := r.pages[part]
+			for i := range page {
+				if !yield(flow.NodeID(part*PartSize+i), &page[i]) {
+					return
+				}
+			}
+		}
+	}
+}
+
 // read returns a payload's JSON, or nil for null.
 func (r *Run) read(p Payload) []byte {
 	if p.Seq == 0 {
 		return nil
 	}
 	return r.Journal.Payload(p.Seq)
+}
+
+// carries reports whether a payload is the given JSON, to the letter.
+func (r *Run) carries(p Payload, json []byte) bool {
+	return bytes.Equal(orNull(r.read(p)), orNull(json))
 }

@@ -1,7 +1,6 @@
 package machine
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"encoding/binary"
 	"slices"
@@ -35,7 +34,7 @@ func (t *Turn) Signal(req protocol.SignalRequest) error {
 		return err
 	}
 	expected := t.ending == goesOn && t.expectsSignal(id)
-	if !expected && t.shownStatus(id) == protocol.TaskDone && bytes.Equal(orNull(t.read(s.output)), orNull(req.Output)) {
+	if !expected && t.shownStatus(id) == protocol.TaskDone && t.carries(s.output, req.Output) {
 		return nil // it was sent again
 	}
 	switch err := t.requireRunning("signal " + req.Task); {

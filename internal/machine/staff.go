@@ -165,34 +165,3 @@ func (r *Run) StaffTask(id flow.NodeID) (protocol.StaffTask, bool) {
 	}
 	return view, true
 }
-
-// IsHeld reports whether an attempt is the one that an open task waits for.
-func (r *Run) IsHeld(a Attempt) bool {
-	if a.Node = r.NodeOf(a); !r.has(a.Node) {
-		return false
-	}
-	s := r.node(a.Node)
-	return s.claim == a.Claim && s.status == open && (s.stage == leased || s.stage == sent)
-}
-
-// appendResets offers each reset that is allowed, with the tasks whose work it would undo.
-func (r *Run) appendResets(actions []protocol.Action) []protocol.Action {
-	allowed := r.allowedResets()
-	if len(allowed) == 0 {
-		return actions
-	}
-	after := newAftermath(r)
-	var undone []string
-	for _, to := range allowed {
-		undone = undone[:0]
-		for _, id := range after.of(to) {
-			if r.task(id) != nil && !r.spec(id).NonResettable && id != to && r.nodes[id].mayHaveEffect() && !r.nodes[id].is(cleared) {
-				undone = append(undone, r.name(id))
-			}
-		}
-		action := r.action("reset", to)
-		action.Undoes = append(action.Undoes, undone...)
-		actions = append(actions, action)
-	}
-	return actions
-}

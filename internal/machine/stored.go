@@ -2,7 +2,6 @@ package machine
 
 import (
 	"fmt"
-	"iter"
 	"maps"
 	"math"
 	"slices"
@@ -11,9 +10,9 @@ import (
 	"github.com/segno-flow/segno/flow"
 )
 
-// partSize is the number of nodes that are stored together. The first part goes with the header, and each of
+// PartSize is the number of nodes that are stored together. The first part goes with the header, and each of
 // the others is a row of its own, so that a step of a large run writes no more than a step of a small one.
-const partSize = 32
+const PartSize = 32
 
 // AppendHead appends the stored form of the run's header and first part.
 func (r *Run) AppendHead(data []byte) []byte {
@@ -36,13 +35,13 @@ func (r *Run) AppendHead(data []byte) []byte {
 // firstPart is how the first part was last written. Each step writes it again, and changes only a node or two.
 type firstPart struct {
 	data    []byte
-	ends    [partSize]uint32
+	ends    [PartSize]uint32
 	current uint32 // a bit for each node that has not changed since
 }
 
 // AppendPart appends the stored form of one part, which is empty if an upgrade has left the run without it.
 func (r *Run) AppendPart(data []byte, part int) []byte {
-	if !r.has(flow.NodeID(part * partSize)) {
+	if !r.has(flow.NodeID(part * PartSize)) {
 		return data
 	}
 	c := codec{data: data}
@@ -54,10 +53,10 @@ func (r *Run) AppendPart(data []byte, part int) []byte {
 }
 
 func (r *Run) part(part int) []node {
-	if flow.NodeID(part * partSize).IsItem() {
+	if flow.NodeID(part * PartSize).IsItem() {
 		return r.page(part)[:]
 	}
-	return r.nodes[part*partSize : min(len(r.nodes), (part+1)*partSize)]
+	return r.nodes[part*PartSize : min(len(r.nodes), (part+1)*PartSize)]
 }
 
 // TakeChangedParts lists the parts, beyond the first, that have changed since it was last called.
@@ -72,7 +71,7 @@ func (r *Run) TakeChangedParts() []int {
 
 // Size estimates the bytes that the run takes in memory.
 func (r *Run) Size() int {
-	return int(unsafe.Sizeof(*r)) + cap(r.first.data) + (len(r.nodes)+len(r.pages)*partSize)*int(unsafe.Sizeof(node{})+16)
+	return int(unsafe.Sizeof(*r)) + cap(r.first.data) + (len(r.nodes)+len(r.pages)*PartSize)*int(unsafe.Sizeof(node{})+16)
 }
 
 // Decode makes a run from its stored head and parts. A part that was never changed is not stored. Parts that are
@@ -94,13 +93,9 @@ func Decode(id Identity, journal Journal, head []byte, parts map[int][]byte, pla
 	return r, nil
 }
 
-func (r *Run) has(id flow.NodeID) bool {
-	return id >= 0 && (int(id) < len(r.nodes) || r.pages[int(id)/partSize] != nil)
-}
-
 func (r *Run) decodePart(part int, data []byte) bool {
-	start := flow.NodeID(part * partSize)
-	if part < 0 || part > math.MaxInt32/partSize || !r.has(start) && (!start.IsItem() || r.Plan.Owner(start) == 0) {
+	start := flow.NodeID(part * PartSize)
+	if part < 0 || part > math.MaxInt32/PartSize || !r.has(start) && (!start.IsItem() || r.Plan.Owner(start) == 0) {
 		return false
 	}
 	c := codec{data: data, reading: true}
@@ -121,60 +116,6 @@ func (r *Run) fits(id flow.NodeID, n *node) bool {
 	}
 	return n.phase <= dropped && n.status <= compensated && n.stage <= away && n.reason <= onRepeat &&
 		r.has(n.awaits) && !slices.ContainsFunc(n.sources, func(s source) bool { return !r.has(s.task) })
-}
-
-// all visits the nodes, and then the items.
-func (r *Run) all() iter.Seq2[flow.NodeID, *node] {
-	return func(yield func(flow.NodeID, *node) bool) {
-		for id := range r.nodes {
-			if !yield(flow.NodeID(id), &r.nodes[id]) {
-				return
-			}
-		}
-		if len(r.pages) == 0 {
-			return
-		}
-		for _, part := range slices.Sorted(maps.Keys(r.pages)) {
-			page := r.pages[part]
-			for i := range page {
-				if !yield(flow.NodeID(part*partSize+i), &page[i]) {
-					return
-				}
-			}
-		}
-	}
-}
-
-func (r *Run) rebuildIndex() {
-	for id, s := range r.all() {
-		if s.status == open && id != r.noticeNode() && !r.isList(id) {
-			r.open++
-		}
-		if s.stage == leased {
-			r.leased++
-		}
-		if s.isAwaited() {
-			r.awaited++
-		}
-		if s.is(owed) && id.IsItem() {
-			r.list(r.Plan.Owner(id)).owed++
-		}
-		if s.is(owed) && id != r.undoing {
-			r.owed = append(r.owed, id)
-		}
-		if s.is(frozen) {
-			r.frozen = append(r.frozen, id)
-		}
-		if s.is(again) {
-			(&Turn{Run: r}).noteAgain(id)
-		}
-		if s.deadline != 0 {
-			r.timers.Push(timer{s.deadline, id})
-		}
-		if s.sleeps() {
-			r.timers.Push(timer{s.due, id})
-		}
-	}
 }
 
 // The order of the fields below is the store's format: add new ones at the end.
@@ -288,6 +229,17 @@ func (x *extra) fields(c *codec) {
 	number(&r, &x.token.Node)
 	number(&r, &x.token.Claim)
 	r.end()
+}
+
+func (x *extra) peopleFields(r *record) {
+	text(r, &x.assignee)
+	text(r, &x.doneBy)
+	number(r, &x.revocations)
+	if r.next(len(x.uploads) > 0) {
+		for i := range counted(r.codec, &x.uploads) {
+			x.uploads[i].fields(r.codec)
+		}
+	}
 }
 
 // counted is the length of a slice, whose elements follow it.

@@ -38,7 +38,7 @@ func TestTranscripts(t *testing.T) {
 					t.Fatal(err)
 				}
 			}
-			for _, s := range []setting{{}, {reload: true}, {padding: partSize - 3}, {padding: 2*partSize - 6, reload: true}} {
+			for _, s := range []setting{{}, {reload: true}, {padding: PartSize - 3}, {padding: 2*PartSize - 6, reload: true}} {
 				if diff := cmp.Diff(strings.Split(want, "\n"), strings.Split(play(t, file, want, s), "\n")); diff != "" {
 					t.Fatalf("%+v (-want +got); go test -update rewrites the file:\n%s", s, diff)
 				}

@@ -249,7 +249,7 @@ func (r *Run) rewriteParts(old *Run) {
 		r.changed = map[int]bool{}
 	}
 	maps.Copy(r.changed, old.changed)
-	for part := 1; part*partSize < max(len(r.nodes), len(old.nodes)); part++ {
+	for part := 1; part*PartSize < max(len(r.nodes), len(old.nodes)); part++ {
 		r.changed[part] = true
 	}
 	for part := range old.pages {

@@ -35,14 +35,3 @@ func (r *Run) uploads() []protocol.Upload {
 	}
 	return uploads
 }
-
-func (x *extra) peopleFields(r *record) {
-	text(r, &x.assignee)
-	text(r, &x.doneBy)
-	number(r, &x.revocations)
-	if r.next(len(x.uploads) > 0) {
-		for i := range counted(r.codec, &x.uploads) {
-			x.uploads[i].fields(r.codec)
-		}
-	}
-}

@@ -133,7 +133,7 @@ func (w *waits) ofPending(id flow.NodeID) string {
 // firstAwaited returns a task that was taken back while a worker or a child had it.
 func (w *waits) firstAwaited() flow.NodeID {
 	for id, s := range w.all() {
-		if s.status != open && (s.stage == leased || s.stage == away) {
+		if s.isAwaited() {
 			return id
 		}
 	}

@@ -39,7 +39,7 @@ var bugs = []bug{
 		"case s.claim != a.Claim:", "case s.claim == 0:",
 	},
 	{
-		"takes an answer twice", "machine/task.go",
+		"takes an answer twice", "machine/answer.go",
 		"; now != revision {", "; now < revision {",
 	},
 	{
