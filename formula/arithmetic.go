@@ -45,7 +45,7 @@ func quotient(result, x, y *apd.Decimal) (apd.Condition, error) {
 	return condition, err
 }
 
-// power is exact if the result has at most maxDigits digits, and else rounds as division does.
+// power is exact if the result has at most maxDigits digits and decimal places, and else rounds as division does.
 func (r *evaluation) power(a, b value) value {
 	n := r.whole("**", b)
 	working := decimalContext(maxDigits)
@@ -73,7 +73,7 @@ func (r *evaluation) power(a, b value) value {
 		return r.divide(integer(1), result)
 	}
 	var err error
-	if inexact {
+	if inexact || result.decimal.Exponent < -maxDigits {
 		_, err = division.Round(&result.decimal, &result.decimal)
 	}
 	return r.computed("**", result, err)

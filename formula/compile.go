@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/expr-lang/expr/ast"
 )
@@ -32,8 +31,6 @@ func newCompiler(source string) *compiler {
 		reads:    map[ast.Node]*Read{},
 	}
 }
-
-func (c *compiler) at(n ast.Node) int { return c.offset(n.Location()) }
 
 func (c *compiler) sortedReads() []Read {
 	var reads []Read
@@ -128,16 +125,6 @@ func (c *compiler) translate(n ast.Node) node {
 }
 
 func constant(v value) node { return func(*evaluation) value { return v } }
-
-func (c *compiler) textLiteral(n *ast.StringNode) string {
-	if key, ok := c.numbers[c.at(n)]; ok {
-		return key
-	}
-	if !utf8.ValidString(n.Value) {
-		raise(c.at(n), "", "the text is not valid UTF-8")
-	}
-	return n.Value
-}
 
 func (c *compiler) numberLiteral(n ast.Node) *number {
 	text := c.numbers[c.at(n)]

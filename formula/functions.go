@@ -88,7 +88,7 @@ var functions = map[string]function{
 
 	"now":       {"", now},
 	"date":      {"text", func(c call) value { return c.time(c.name, c.args[0]) }},
-	"duration":  {"text", duration},
+	"duration":  {"text", toDuration},
 	"seconds":   {"duration", seconds},
 	"addMonths": {"time, count", addMonths},
 	"year":      {"time", timePart(time.Time.Year)},
@@ -149,7 +149,7 @@ func (c *compiler) functionHint(name string) string {
 	if ours, ok := otherNames[name]; ok {
 		return "use " + ours
 	}
-	names := slices.AppendSeq(slices.Sorted(maps.Keys(functions)), maps.Keys(c.hosted))
+	names := slices.AppendSeq(slices.Collect(maps.Keys(functions)), maps.Keys(c.hosted))
 	if meant := spelling.Closest(name, slices.Values(names)); meant != "" {
 		return "did you mean " + meant + "?"
 	}

@@ -99,6 +99,7 @@ func TestTraceFollowsShapesThroughListsAndNames(t *testing.T) {
 		`let o = owner; true ? null : first(o.accounts)`:               "account",
 		`flatten(map(owner.accounts, .owner.accounts))[0].owner`:       "person",
 		`map(owner.accounts, {of: #, n: 1})[0].of`:                     "account",
+		`{10: owner, 20: 1}["10"]`:                                     "person",
 		`map(owner.accounts, {share: 1})[0].shar`:                      "35: the object has no field shar; did you mean share?",
 		`any(owner.accounts, any(.owner.accounts, .deposit > 0))`:      "42: account has no deposit",
 		`concat(owner.accounts, [owner])[0].anything + width(unknown)`: "52: scope has no unknown",

@@ -22,7 +22,7 @@ type number struct {
 	decimal apd.Decimal
 }
 
-func integer(n int) *number {
+func integer[T ~int | ~int64](n T) *number {
 	result := &number{parsed: true}
 	result.decimal.SetInt64(int64(n))
 	return result
@@ -115,6 +115,9 @@ func (r *evaluation) whole(user string, v value) int {
 func (r *evaluation) computed(user string, n *number, err error) *number {
 	r.spend(numberSteps)
 	d := &n.decimal
+	if err == nil && d.Exponent < -maxDigits {
+		r.fail("products gather decimal places: shorten them with round()", "the result of %s is out of range: it has more than %d decimal places", user, maxDigits)
+	}
 	if err != nil || !inRange(d) {
 		r.outOfRange("the result of " + user)
 	}

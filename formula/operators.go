@@ -43,7 +43,7 @@ func (r *evaluation) add(a, b value) value {
 		r.reserveText(len(a.(string)) + len(b.(string)))
 		return a.(string) + b.(string)
 	case left == "duration" && right == "duration":
-		return r.combineDurations(exact.Add, a.(time.Duration), b.(time.Duration))
+		return r.addDurations(a.(time.Duration), b.(time.Duration))
 	case left == "duration":
 		return r.add(b, a)
 	case right == "duration":
@@ -64,6 +64,9 @@ func (r *evaluation) subtract(a, b value) value {
 	}
 	if kindOf(a) == "time" || kindOf(b) == "time" {
 		return r.between(r.time("-", a), r.time("-", b))
+	}
+	if kindOf(a) == "text" && kindOf(b) == "text" {
+		r.fail("convert one side with date(), or both with number()", "- can't subtract %s from %s", r.describe(b), r.describe(a))
 	}
 	return r.calculate("-", exact.Sub, a, b)
 }

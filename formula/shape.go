@@ -39,10 +39,7 @@ func (o *objectShape) Field(name string) (Shape, error) {
 	if s, ok := o.fields[name]; ok {
 		return s, nil
 	}
-	if meant := spelling.Closest(name, maps.Keys(o.fields)); meant != "" {
-		return nil, fmt.Errorf("the object has no field %s; did you mean %s?", name, meant)
-	}
-	return nil, fmt.Errorf("the object has no field %s", name)
+	return nil, fmt.Errorf("the object has no field %s%s", name, spelling.Suggest(name, slices.Collect(maps.Keys(o.fields))))
 }
 
 // Trace follows each variable and field that the program may read, and returns the shape of its result. The
@@ -68,7 +65,7 @@ func (t *tracer) field(of Shape, name string, n ast.Node) Shape {
 	}
 	s, err := of.Field(name)
 	if err != nil {
-		panic(&Error{Offset: t.offset(n.Location()), Message: err.Error(), cause: err})
+		panic(&Error{Offset: t.at(n), Message: err.Error(), cause: err})
 	}
 	return s
 }
@@ -173,7 +170,7 @@ func (t *tracer) object(n *ast.MapNode) Shape {
 		t.trace(pair.Key)
 		value := t.trace(pair.Value)
 		if key, ok := pair.Key.(*ast.StringNode); ok {
-			o.fields[key.Value] = value
+			o.fields[t.textLiteral(key)] = value
 		} else {
 			computed = true
 		}

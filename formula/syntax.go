@@ -1,6 +1,7 @@
 package formula
 
 import (
+	"cmp"
 	"errors"
 	"strings"
 	"unicode/utf8"
@@ -9,11 +10,13 @@ import (
 	"github.com/expr-lang/expr/file"
 	"github.com/expr-lang/expr/parser"
 	"github.com/expr-lang/expr/parser/lexer"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // syntax is a parsed expression. The parser sees a changed copy of the source:
-// number literals are zeros, since it would squeeze them into 64 bits, and an
-// object given as an argument is in parentheses, since it would be read as a block.
+// number literals are zeros, since it would squeeze them into 64 bits; an object
+// given as an argument is in parentheses, since it would be read as a block; and
+// an escaped surrogate pair is its character, since each half would be lost.
 type syntax struct {
 	source  string
 	tree    ast.Node
@@ -50,32 +53,55 @@ func checkSource(source string) {
 
 func (s *syntax) rewrite(tokens []lexer.Token) string {
 	runes := []rune(s.source)
+	replaced := objectArguments(tokens)
 	for _, token := range tokens {
-		if token.Kind != lexer.Number {
-			continue
-		}
-		s.numbers[s.offset(token.Location)] = token.Value
-		for i := token.From; i < token.To; i++ {
-			if i > token.From || runes[i] != '.' {
-				runes[i] = '0'
+		switch {
+		case token.Kind == lexer.String && runes[token.From] != '`':
+			joinSurrogates(runes[:token.To], token.From, replaced)
+		case token.Kind == lexer.Number:
+			s.numbers[s.offset(token.Location)] = token.Value
+			for i := token.From; i < token.To; i++ {
+				if i > token.From || runes[i] != '.' {
+					runes[i] = '0'
+				}
 			}
 		}
 	}
-	wrapped := objectArguments(tokens)
 	var text strings.Builder
 	var offsets []int
 	for i, r := range runes {
-		part := string(r)
-		if replacement, ok := wrapped[i]; ok {
-			part = replacement
-			offsets = append(offsets, s.offsets[i])
+		part, ok := replaced[i]
+		if !ok {
+			part = string(r)
 		}
 		text.WriteString(part)
-		offsets = append(offsets, s.offsets[i])
+		for range part {
+			offsets = append(offsets, s.offsets[i])
+		}
 	}
 	offsets = append(offsets, len(s.source))
 	s.offsets = offsets
 	return text.String()
+}
+
+// joinSurrogates replaces each pair such as \ud83d\ude00, which is how JSON escapes a character beyond 16 bits.
+func joinSurrogates(runes []rune, from int, replaced map[int]string) {
+	const size = len(`\ud83d\ude00`)
+	for i := from; i+size <= len(runes); i++ {
+		if runes[i] != '\\' {
+			continue
+		}
+		character, err := jsontext.AppendUnquote(nil, `"`+string(runes[i:i+size])+`"`)
+		if err != nil || utf8.RuneCount(character) != 1 {
+			i++ // the escaped character may be a backslash
+			continue
+		}
+		replaced[i] = string(character)
+		for range size - 1 {
+			i++
+			replaced[i] = ""
+		}
+	}
 }
 
 // objectArguments maps the braces of each object that follows "," or "(" to their wrapped form.
@@ -118,6 +144,19 @@ func (s *syntax) offset(at file.Location) int {
 	return s.offsets[min(max(at.From, 0), len(s.offsets)-1)]
 }
 
+func (s *syntax) at(n ast.Node) int { return s.offset(n.Location()) }
+
+// textLiteral also gives a number that stands as the name of a field.
+func (s *syntax) textLiteral(n *ast.StringNode) string {
+	if key, ok := s.numbers[s.at(n)]; ok {
+		return key
+	}
+	if !utf8.ValidString(n.Value) {
+		raise(s.at(n), "", "the text is not valid UTF-8")
+	}
+	return n.Value
+}
+
 var syntaxHints = map[string]string{
 	"=":          "compare with ==",
 	"#":          "# stands only in the second argument of a function such as map or filter",
@@ -127,9 +166,9 @@ var syntaxHints = map[string]string{
 	"matches":    `it is an operator: name matches "^x"`,
 }
 
-// check raises the parser's error, in terms of the real source.
 const tooDeep = "the expression is nested more than %d levels deep"
 
+// check raises the parser's error, in terms of the real source.
 func (s *syntax) check(err error) {
 	if err == nil {
 		return
@@ -137,15 +176,16 @@ func (s *syntax) check(err error) {
 	cause := &file.Error{Message: err.Error()}
 	errors.As(err, &cause)
 	at := s.offset(cause.Location)
+	token := cmp.Or(s.source[at:max(at, s.offset(file.Location{From: cause.To}))], "{")
 	switch message := strings.TrimPrefix(cause.Message, "compilation failed: "); {
 	case message == "unexpected token EOF" || message == "unexpected end of expression":
 		raise(len(s.source), "a value or a closing bracket is missing", "the expression ends too early")
 	case strings.HasPrefix(message, "unexpected token"):
-		token := s.source[at:max(at, s.offset(file.Location{From: cause.To}))]
-		if token == "" {
-			token = "{"
-		}
 		raise(at, syntaxHints[token], "unexpected %s", shorten(token))
+	case strings.HasPrefix(message, "a map key must be") && at < len(s.source):
+		raise(at, `put the name in quotes, as in {"in": 1}`, "expected the name of a field, but found %s", shorten(token))
+	case message == "invalid char escape":
+		raise(at, `write a backslash twice, as in "\\d+"`, "this text has an unknown escape")
 	case strings.Contains(message, "nesting depth"):
 		raise(at, "", tooDeep, maxSourceDepth)
 	case strings.Contains(message, "cannot be mixed"):

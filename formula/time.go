@@ -1,11 +1,13 @@
 package formula
 
 import (
-	"regexp"
+	"math"
 	"strings"
 	"time"
 
 	"github.com/cockroachdb/apd/v3"
+
+	"github.com/segno-flow/segno/internal/duration"
 )
 
 const timeSteps = 10
@@ -80,63 +82,48 @@ func timePart(part func(time.Time) int) func(call) value {
 
 func isoWeekday(t time.Time) int { return (int(t.Weekday())+6)%7 + 1 }
 
-// Go's durations stop at hours, so days are split off first.
-var leadingDays = regexp.MustCompile(`^([0-9]+(?:\.[0-9]+)?)d([0-9].*)?$`)
-
-func duration(c call) value {
-	text := c.text(c.name, c.args[0])
+// toDuration takes Go's durations, and those of flows, which have days but no sign.
+func toDuration(c call) value {
+	text := c.textAt(0)
 	c.spend(timeSteps + len(text))
-	parse := func(part string) time.Duration {
-		d, err := time.ParseDuration(part)
-		if err != nil {
-			c.mismatch(c.name, `a text such as "3d", "1h30m" or "45s", of at most 292 years`, text)
-		}
+	if d, err := time.ParseDuration(text); err == nil {
+		c.checkDuration(d != math.MinInt64)
 		return d
 	}
 	unsigned, negative := strings.CutPrefix(text, "-")
-	parts := leadingDays.FindStringSubmatch(unsigned)
-	if parts == nil {
-		return parse(text)
-	}
-	total := c.scaleDuration(parse(parts[1]+"h"), integer(24))
-	if parts[2] != "" {
-		total = c.combineDurations(exact.Add, total, parse(parts[2]))
+	d, ok := duration.Parse(unsigned)
+	if !ok {
+		c.mismatch(c.name, `a text such as "3d", "1h30m" or "45s", of at most 292 years`, text)
 	}
 	if negative {
-		return -total
+		return -d
 	}
-	return total
-}
-
-func nanoseconds(d time.Duration) *number {
-	n := &number{parsed: true}
-	n.decimal.SetInt64(int64(d))
-	return n
+	return d
 }
 
 func seconds(c call) value {
-	return c.divide(nanoseconds(as[time.Duration](c.evaluation, c.name, c.args[0])), nanoseconds(time.Second))
+	return c.divide(integer(as[time.Duration](c.evaluation, c.name, c.args[0])), integer(time.Second))
 }
 
 func (r *evaluation) scaleDuration(d time.Duration, factor value) time.Duration {
-	return r.durationOf(r.calculate("*", exact.Mul, nanoseconds(d), factor))
+	return r.durationOf(r.calculate("*", exact.Mul, integer(d), factor))
 }
 
-func (r *evaluation) combineDurations(operation decimalOperation, a, b time.Duration) time.Duration {
-	return r.durationOf(r.calculate("duration", operation, nanoseconds(a), nanoseconds(b)))
+func (r *evaluation) addDurations(a, b time.Duration) time.Duration {
+	return r.durationOf(r.calculate("+", exact.Add, integer(a), integer(b)))
 }
 
 func (r *evaluation) durationOf(nanos *number) time.Duration {
 	var rounded apd.Decimal
 	roundTo(&rounded, &nanos.decimal, 0, apd.RoundHalfEven)
 	n, err := rounded.Int64()
-	r.checkDuration(err == nil && n != -1<<63)
+	r.checkDuration(err == nil && n != math.MinInt64)
 	return time.Duration(n)
 }
 
 func (r *evaluation) between(later, earlier time.Time) time.Duration {
 	d := later.Sub(earlier)
-	r.checkDuration(earlier.Add(d).Equal(later) && d != -1<<63)
+	r.checkDuration(earlier.Add(d).Equal(later) && d != math.MinInt64)
 	return d
 }
 
