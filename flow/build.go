@@ -126,10 +126,7 @@ func Retries(count int) Option { return func(t *Task) { t.Retries = &count } }
 
 // Backoff is the pause before the first retry. Zero is taken as a millisecond.
 func Backoff(d time.Duration) Option {
-	if d == 0 {
-		d = time.Millisecond
-	}
-	return func(t *Task) { t.Backoff = d }
+	return func(t *Task) { t.Backoff = cmp.Or(d, time.Millisecond) }
 }
 
 // Compensate names the task that undoes this one.
@@ -158,3 +155,17 @@ func Max(rounds int) Option { return func(t *Task) { t.Max = rounds } }
 func Fields(fields ...Field) Option {
 	return func(t *Task) { t.Form = &Form{Fields: slices.Clone(fields)} }
 }
+
+// Help is what a page says below a customer task's title.
+func Help(text string) Option { return func(t *Task) { t.Help = text } }
+
+// Progress is what the customer's page says while others are working on a task.
+func Progress(text string) Option { return func(t *Task) { t.Progress = text } }
+
+// Ask gives a customer task a form that only pages hold to: through the API, any answer goes.
+func Ask(fields ...Field) Option {
+	return func(t *Task) { t.Ask = &Form{Fields: slices.Clone(fields)} }
+}
+
+// NotBy keeps a task of staff from whoever did one of the others.
+func NotBy(others ...Task) Option { return func(t *Task) { t.NotBy = refs(others) } }

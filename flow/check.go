@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/segno-flow/segno/internal/spelling"
+	"github.com/segno-flow/segno/internal/textfile"
 )
 
 // Compile checks a flow and makes its plan. Its error is [Problems]. The flow must not change afterwards.
@@ -101,10 +102,16 @@ func (c *checker) checkHeader() {
 		c.add(Pos{1, 1}, "start with a line like: flow myFlow", "the flow has no name")
 	case f.Name == "":
 		c.add(f.Pos, "", "the flow has no name")
-	case !flowName.MatchString(f.Name):
-		c.add(f.Pos, "use letters, digits, - and _", "%q can't be the name of a flow", brief(f.Name))
 	default:
-		c.checkText(f.Pos, "the flow's name", f.Name, maxName)
+		c.checkFlowName(f.Pos, "the flow's name", f.Name)
+	}
+}
+
+func (c *checker) checkFlowName(at Pos, what, name string) {
+	if flowName.MatchString(name) {
+		c.checkText(at, what, name, maxName)
+	} else {
+		c.add(at, "use letters, digits, - and _", "%q can't be the name of a flow", brief(name))
 	}
 }
 
@@ -112,7 +119,7 @@ func (c *checker) checkText(at Pos, what, text string, limit int) {
 	if len(text) > limit {
 		c.add(at, "shorten it", "%s is longer than the limit of %d bytes", what, limit)
 	} else if !utf8.ValidString(text) {
-		c.add(at, saveAsUTF8, "%s is not UTF-8 text", what)
+		c.add(at, textfile.SaveAsUTF8, "%s is not UTF-8 text", what)
 	}
 }
 

@@ -141,7 +141,7 @@ func (c *checker) checkBranches(s *Step, depth int) {
 			c.add(b.Pos, "remove one, or join them with parallel", "this decision has the branch %s twice", brief(b.Label))
 		}
 		seen[key{b.Label, b.Else}] = true
-		c.checkLabel(b.Pos, "a branch's label", b.Label)
+		c.checkFreeName(b.Pos, "a branch's label", b.Label)
 		c.checkChain(b.Chain, cmp.Or(b.Pos, s.Pos), depth+1)
 	}
 }

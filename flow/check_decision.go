@@ -34,7 +34,7 @@ func (c *checker) checkDecisions(p *paths) {
 			closed = len(subjects) == len(from.tasks)
 		}
 		if closed && len(subjects) > 0 {
-			c.checkLabels(n.Step, subjects)
+			c.checkBranchLabels(n.Step, subjects)
 		}
 		for _, s := range subjects {
 			if !filtered && filteredUntil[s.field] < id && !hasElse(n.Step) {
@@ -60,21 +60,14 @@ func hasElse(s *Step) bool {
 
 func (p *paths) origin(decision NodeID) origin {
 	var from origin
-	seen := map[NodeID]bool{}
-	for todo := []NodeID{p.Nodes[decision].After[0]}; len(todo) > 0; todo = todo[1:] {
-		id, n := todo[0], &p.Nodes[todo[0]]
-		if seen[id] || !p.live[id] {
-			continue
-		}
-		seen[id] = true
+	for _, id := range p.trace(p.Nodes[decision].After[0], p.live) {
+		n := &p.Nodes[id]
 		from.start = from.start || id == 0
 		from.parallel = from.parallel || n.Op == OpJoin && len(n.After) > 1
 		from.nothing = from.nothing || n.Op == OpCatch || n.Op == OpGateEnd && p.skippable[n.After[1]]
 		from.filtered = from.filtered || n.Op == OpDecision
-		if n.Op == OpTask || n.Op == OpRaceEnd {
+		if n.hasOutcome() {
 			from.tasks = append(from.tasks, id)
-		} else {
-			todo = append(todo, n.Upstream()...)
 		}
 	}
 	return from
@@ -150,7 +143,7 @@ func (f *Field) labels() []string {
 	return f.Choices
 }
 
-func (c *checker) checkLabels(s *Step, subjects []subject) {
+func (c *checker) checkBranchLabels(s *Step, subjects []subject) {
 	var labels []string
 	for _, subject := range subjects {
 		if subject.field.labels() == nil {

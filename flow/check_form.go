@@ -14,8 +14,8 @@ type formChecker struct {
 	fields int
 }
 
-func (c *checker) checkForm(t *Task) {
-	(&formChecker{checker: c, task: t}).checkFields(t.Form.Fields, 0)
+func (c *checker) checkForm(t *Task, form *Form) {
+	(&formChecker{checker: c, task: t}).checkFields(form.Fields, 0)
 }
 
 func (c *formChecker) checkFields(fields []Field, depth int) {
@@ -37,7 +37,7 @@ func (c *formChecker) checkField(f *Field, name string, depth int) {
 		c.add(c.task.place("form"), "", "the form of %s is past the limit of %d fields, nested %d deep", c.task.Name, maxFields, MaxNesting)
 		return
 	}
-	c.checkLabel(f.Pos, "a field's name", f.Name)
+	c.checkFreeName(f.Pos, "a field's name", f.Name)
 	c.checkText(f.Pos, "a label", f.Label, maxText)
 	c.checkText(f.Pos, "a help text", f.Help, maxText)
 	switch {
@@ -64,7 +64,7 @@ func (c *formChecker) checkChoices(f *Field, name string) {
 		return
 	}
 	for i, choice := range f.Choices {
-		c.checkLabel(f.Pos, "a choice", choice)
+		c.checkFreeName(f.Pos, "a choice", choice)
 		if _, isNumber := parseNumber(choice); f.Numeric && !isNumber {
 			c.add(f.Pos, "make all its choices numbers, or all text", "the choice %s of %s is not a number", brief(choice), name)
 		} else if slices.Contains(f.Choices[:i], choice) {

@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/segno-flow/segno/formula"
+	"github.com/segno-flow/segno/internal/textfile"
 )
 
 // reading is one use of a task's output. The reader is End for the flow's output.
@@ -76,11 +77,11 @@ func (c *checker) checkNamesRead(p *Plan) []reading {
 				continue
 			}
 			if !utf8.ValidString(w.source.Source) {
-				c.add(w.source.Pos, saveAsUTF8, "this expression is not UTF-8 text")
+				c.add(w.source.Pos, textfile.SaveAsUTF8, "this expression is not UTF-8 text")
 			}
 			for _, read := range w.expr.Reads() {
 				r := reading{Read: read, in: w.source, option: w.option, reader: id, task: p.byName[read.Name]}
-				if c.checkName(p, r); r.task != 0 && id <= p.End && !r.isOfItsRound() {
+				if c.checkNameRead(p, r); r.task != 0 && id <= p.End && !r.isOfItsRound() {
 					readings = append(readings, r)
 				}
 			}
@@ -122,7 +123,7 @@ func (c *checker) complain(p *Plan, r reading, hint, format string, args ...any)
 	c.add(c.within(r.in, r.Offset), hint, reader+" reads "+format, args...)
 }
 
-func (c *checker) checkName(p *Plan, r reading) {
+func (c *checker) checkNameRead(p *Plan, r reading) {
 	switch {
 	case r.Name == "input", r.Name == "undoes" && r.reader > p.End, r.Name == "item" && p.hasItem(r):
 	case r.Name == "undoes":
@@ -151,19 +152,6 @@ func (c *checker) checkErrorsRead(p *Plan, r reading) {
 	case len(r.Path) > 1 && r.Path[1] != "code" && r.Path[1] != "message":
 		c.complain(p, r, "an error has code and message", "errors.%s.%s, which errors don't have", r.Path[0], brief(r.Path[1]))
 	}
-}
-
-// find follows a path into a form. It returns the last field that exists, and how much of the path leads there.
-func (f *Form) find(path []string) (field *Field, matched int) {
-	field = &Field{Type: FieldObject, Fields: f.Fields}
-	for ; matched < len(path); matched++ {
-		i := indexOfField(field.Fields, path[matched])
-		if i < 0 {
-			break
-		}
-		field = &field.Fields[i]
-	}
-	return field, matched
 }
 
 func (c *checker) checkFieldsRead(p *Plan, r reading) {

@@ -97,8 +97,8 @@ func (c *checker) checkKind(t *Task) {
 
 func (c *checker) checkOptions(t *Task) {
 	c.checkText(t.place("title"), "a title", t.Title, maxText)
-	c.checkLabel(t.place("role"), "a role", t.Role)
-	c.checkLabel(t.place("queue"), "a queue's name", t.Queue)
+	c.checkFreeName(t.place("role"), "a role", t.Role)
+	c.checkFreeName(t.place("queue"), "a queue's name", t.Queue)
 	if strings.HasPrefix(t.Queue, "@") {
 		c.add(t.place("queue"), "those are the server's own", "the queue of %s can't start with @", t.Name)
 	}
@@ -118,13 +118,38 @@ func (c *checker) checkOptions(t *Task) {
 	c.checkDuration(t, "attemptTimeout", t.AttemptTimeout)
 	c.checkDuration(t, "backoff", t.Backoff)
 	c.checkDuration(t, "after", t.After)
-	if t.Flow != "" && !flowName.MatchString(t.Flow) {
-		c.add(t.place("flow"), "use letters, digits, - and _", "%q can't be the name of a flow", brief(t.Flow))
-	} else {
-		c.checkText(t.place("flow"), "a flow's name", t.Flow, maxName)
+	if t.Flow != "" {
+		c.checkFlowName(t.place("flow"), "a flow's name", t.Flow)
 	}
 	if t.Form != nil {
-		c.checkForm(t)
+		c.checkForm(t, t.Form)
+	}
+}
+
+// checkPeople judges the options that concern people and their pages.
+func (c *checker) checkPeople(t *Task) {
+	c.checkText(t.place("help"), "a help text", t.Help, maxText)
+	c.checkText(t.place("progress"), "a progress text", t.Progress, maxText)
+	refuse := func(given bool, option, hint string) {
+		if given {
+			c.add(t.place(option), hint, "%s can't have %s", t.Name, option)
+		}
+	}
+	refuse(t.Help != "" && t.Kind != KindCustomer, "help", "help is for customer tasks; progress is what the customer reads meanwhile")
+	refuse(t.Progress != "" && t.IsCustomers(), "progress", "progress is for what others do while the customer waits")
+	refuse(t.Ask != nil && (t.Kind != KindCustomer || t.Form != nil), "ask", "ask is for a customer task that has no form")
+	refuse(len(t.NotBy) > 0 && t.Role == "", "notBy", "notBy is for the tasks of staff, which have a role")
+	if t.Ask != nil {
+		c.checkForm(t, t.Ask)
+	}
+	for _, other := range t.NotBy {
+		switch {
+		case !c.known(other):
+		case other.Name == t.Name:
+			c.add(other.Pos, "name another task", "the notBy of %s names that task itself", t.Name)
+		case c.tasks[other.Name].Kind != KindCustomer:
+			c.add(other.Pos, "name a task that a person does", "no person does %s, which is a %s task", other.Name, c.tasks[other.Name].Kind)
+		}
 	}
 }
 
@@ -150,8 +175,8 @@ func (c *checker) checkRepetition(t *Task) {
 	}
 }
 
-// checkLabel is for the names that users choose freely, and that show in lists and logs.
-func (c *checker) checkLabel(at Pos, what, label string) {
+// checkFreeName is for the names that users choose freely, and that show in lists and logs.
+func (c *checker) checkFreeName(at Pos, what, label string) {
 	if c.checkText(at, what, label, maxName); strings.ContainsFunc(label, unicode.IsControl) {
 		c.add(at, "remove its tabs and line breaks", "%s can't hold control characters", what)
 	}

@@ -52,6 +52,32 @@ type Field struct {
 	Pos Pos
 }
 
+// find follows a path into a form. It returns the last field that exists, and how much of the path leads there.
+func (f *Form) find(path []string) (field *Field, matched int) {
+	field = &Field{Type: FieldObject, Fields: f.Fields}
+	for ; matched < len(path); matched++ {
+		i := indexOfField(field.Fields, path[matched])
+		if i < 0 {
+			break
+		}
+		field = &field.Fields[i]
+	}
+	return field, matched
+}
+
+func indexOfField(fields []Field, name string) int {
+	for i := range fields {
+		if fields[i].Name == name {
+			return i
+		}
+	}
+	return -1
+}
+
+func fieldNames(fields []Field) []string {
+	return convert(fields, func(f *Field) string { return f.Name })
+}
+
 func (f *Field) choiceValues() []jsontext.Value {
 	return convert(f.Choices, func(choice *string) jsontext.Value {
 		if f.Numeric {

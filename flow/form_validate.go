@@ -139,19 +139,6 @@ func (v *validator) object(fields []Field, path string) {
 	}
 }
 
-func indexOfField(fields []Field, name string) int {
-	for i := range fields {
-		if fields[i].Name == name {
-			return i
-		}
-	}
-	return -1
-}
-
-func fieldNames(fields []Field) []string {
-	return convert(fields, func(f *Field) string { return f.Name })
-}
-
 func (v *validator) list(f *Field, path string) {
 	count := 0
 	for v.token(); v.more(); count++ {

@@ -90,7 +90,7 @@ func (c *checker) checkLabelReads(p *Plan, label Label, reads []formula.Read) {
 		if read.Name == "errors" || r.task > p.End {
 			c.complain(p, r, "a label sees input, and the tasks of the chain", "%s", read.Name)
 		} else {
-			c.checkName(p, r)
+			c.checkNameRead(p, r)
 		}
 	}
 }

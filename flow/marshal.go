@@ -64,7 +64,10 @@ type taskJSON struct {
 	Limit          int          `json:"limit,omitzero"`
 	Until          *string      `json:"until,omitzero"`
 	Max            int          `json:"max,omitzero"`
-	peopleJSON
+	Help           string       `json:"help,omitzero"`
+	Progress       string       `json:"progress,omitzero"`
+	Ask            *[]fieldJSON `json:"ask,omitzero"`
+	NotBy          []string     `json:"notBy,omitzero"`
 }
 
 type fieldJSON struct {
@@ -111,13 +114,10 @@ func taskToJSON(t *Task) taskJSON {
 		Timeout: durationToJSON(t.Timeout), AttemptTimeout: durationToJSON(t.AttemptTimeout), Backoff: durationToJSON(t.Backoff),
 		After: durationToJSON(t.After), At: t.At.canonical(), Flow: t.Flow,
 		Each: t.Each.canonical(), Limit: t.Limit, Until: t.Until.canonical(), Max: t.Max,
+		Form: formToJSON(t.Form), Ask: formToJSON(t.Ask), Help: t.Help, Progress: t.Progress, NotBy: names(t.NotBy),
 	}
-	out.peopleJSON = peopleToJSON(t)
 	if t.Call != nil {
 		out.Call = t.Call.String()
-	}
-	if t.Form != nil {
-		out.Form = new(convert(t.Form.Fields, fieldToJSON))
 	}
 	if t.Compensate != nil {
 		out.Compensate = t.Compensate.Name
@@ -133,6 +133,14 @@ func durationToJSON(d time.Duration) string {
 		return ""
 	}
 	return FormatDuration(d)
+}
+
+// formToJSON tells no form from one without fields.
+func formToJSON(f *Form) *[]fieldJSON {
+	if f == nil {
+		return nil
+	}
+	return new(convert(f.Fields, fieldToJSON))
 }
 
 func fieldToJSON(f *Field) fieldJSON {

@@ -107,6 +107,9 @@ type Task struct {
 	places map[string]Pos // of its options
 }
 
+// IsCustomers reports whether the customer does the task, and not staff or a system.
+func (t *Task) IsCustomers() bool { return t.Kind == KindCustomer && t.Role == "" }
+
 // place returns where an option was written, or else where the task was.
 func (t *Task) place(option string) Pos {
 	if at, ok := t.places[option]; ok {

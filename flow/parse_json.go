@@ -132,7 +132,7 @@ func (r *reader) jsonBranch(t *term) Branch {
 	b := Branch{Pos: t.pos}
 	var label *term
 	r.apply(r.members(t, "a branch"), "a branch", options{
-		"label": func(t *term) { label, b.Label = t, r.label(t) },
+		"label": func(t *term) { label, b.Label = t, r.literal(t) },
 		"else":  func(t *term) { b.Else = r.boolean(t) },
 		"chain": func(t *term) { b.Chain = r.jsonChain(t) },
 	})

@@ -1,8 +1,9 @@
 package flow
 
 import (
-	"github.com/segno-flow/segno/formula"
 	"slices"
+
+	"github.com/segno-flow/segno/formula"
 )
 
 // Plan is a flow as a graph without cycles, for engines and tools. It is never changed once made.
@@ -109,28 +110,28 @@ func (p *Plan) LaneName(lane NodeID) string {
 
 // ChoosesBy reports whether the outcome that a decision without on chooses by may be that of a task.
 func (p *Plan) ChoosesBy(decision, task NodeID) bool {
-	tasks, _ := p.trace(p.Nodes[decision].After[0])
-	return slices.Contains(tasks, task)
+	return slices.Contains(p.trace(p.Nodes[decision].After[0], nil), task)
 }
 
-// trace lists the tasks whose outcome may be that of the step that ends at a node, and says how many nodes it had
-// to visit.
-func (p *Plan) trace(exit NodeID) (tasks []NodeID, visited int) {
+// trace lists the nodes that the outcome of the step that ends at exit may come from or through: it goes upstream as
+// far as tasks and the ends of races. If live is given, it keeps to the nodes that can pass.
+func (p *Plan) trace(exit NodeID, live []bool) []NodeID {
+	var nodes []NodeID
 	seen := map[NodeID]bool{}
 	for todo := []NodeID{exit}; len(todo) > 0; todo = todo[1:] {
 		id := todo[0]
-		if seen[id] {
+		if seen[id] || live != nil && !live[id] {
 			continue
 		}
-		seen[id] = true
-		if n := &p.Nodes[id]; n.Op == OpTask {
-			tasks = append(tasks, id)
-		} else if n.Op != OpRaceEnd {
+		seen[id], nodes = true, append(nodes, id)
+		if n := &p.Nodes[id]; !n.hasOutcome() {
 			todo = append(todo, n.Upstream()...)
 		}
 	}
-	return tasks, len(seen)
+	return nodes
 }
+
+func (n *Node) hasOutcome() bool { return n.Op == OpTask || n.Op == OpRaceEnd }
 
 // Upstream lists the nodes that outputs flow from, through a node that has none of its own.
 func (n *Node) Upstream() []NodeID {

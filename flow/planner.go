@@ -176,9 +176,8 @@ func (b *planner) asyncValues(s *Step, prev NodeID) []NodeID {
 	if on := b.compile(s.On); on != nil {
 		sources = b.tasksRead(on)
 	} else if s.On == nil && b.traced <= maxTraced {
-		var visited int
-		sources, visited = b.trace(prev)
-		if b.traced += visited; b.traced > maxTraced {
+		sources = b.trace(prev, nil)
+		if b.traced += len(sources); b.traced > maxTraced {
 			b.err = errTangled
 		}
 	}

@@ -40,6 +40,19 @@ func (b *planner) linkResets() {
 	}
 }
 
+// linkPeople fills in notBy, which holds whichever of two tasks is done first.
+func (b *planner) linkPeople() {
+	for id := range NodeID(len(b.Nodes)) {
+		if task := b.Nodes[id].Task; task != nil {
+			b.HasStaff = b.HasStaff || task.Role != ""
+			b.Nodes[id].NotBy = b.resolve(task.NotBy)
+			for _, other := range b.Nodes[id].NotBy {
+				b.Nodes[other].Bars = append(b.Nodes[other].Bars, id)
+			}
+		}
+	}
+}
+
 func (b *planner) configure() {
 	for i := range b.Nodes {
 		if n := &b.Nodes[i]; n.Op == OpTask && n.Task.Compensate != nil {

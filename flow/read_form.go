@@ -87,13 +87,13 @@ func (r *reader) fieldOptions(f *Field) options {
 	return options{
 		"label": r.textInto(&f.Label),
 		"help":  r.textInto(&f.Help),
-		"min":   func(t *term) { f.Min = r.label(t) },
-		"max":   func(t *term) { f.Max = r.label(t) },
+		"min":   func(t *term) { f.Min = r.literal(t) },
+		"max":   func(t *term) { f.Max = r.literal(t) },
 	}
 }
 
-// label reads a word, a number or quoted text.
-func (r *reader) label(t *term) string {
+// literal reads a word, a number or quoted text.
+func (r *reader) literal(t *term) string {
 	if !t.plain() || t.shape != word && t.shape != quoted {
 		r.mismatch(t, "a word, a number or text in double quotes", "")
 	}
@@ -104,7 +104,7 @@ func (r *reader) label(t *term) string {
 func (r *reader) choices(f *Field, terms []*term) {
 	numbers, booleans := 0, 0
 	for _, t := range terms {
-		f.Choices = append(f.Choices, r.label(t))
+		f.Choices = append(f.Choices, r.literal(t))
 		if _, isNumber := parseNumber(t.text); isNumber && t.shape == word {
 			numbers++
 		} else if t.shape == word && (t.text == "true" || t.text == "false") {

@@ -25,7 +25,7 @@ func (r *reader) kind(t token) (Kind, bool) {
 func (r *reader) task(name token, kind Kind, args []argument) {
 	task := Task{Name: name.text, Kind: kind, Pos: name.pos}
 	if len(args) > 0 {
-		r.apply(args, brief(task.Name), r.withPeople(&task, r.taskOptions(&task)))
+		r.apply(args, brief(task.Name), r.taskOptions(&task))
 		task.places = make(map[string]Pos, len(args))
 		for i := range args {
 			task.places[args[i].key.text] = args[i].key.pos
@@ -37,6 +37,9 @@ func (r *reader) task(name token, kind Kind, args []argument) {
 func (r *reader) taskOptions(task *Task) options {
 	return options{
 		"title":          r.textInto(&task.Title),
+		"help":           r.textInto(&task.Help),
+		"progress":       r.textInto(&task.Progress),
+		"notBy":          r.refsInto(&task.NotBy),
 		"queue":          r.nameInto(&task.Queue),
 		"publish":        r.nameInto(&task.Publish),
 		"role":           r.nameInto(&task.Role),
@@ -53,6 +56,7 @@ func (r *reader) taskOptions(task *Task) options {
 		"max":            r.countInto(&task.Max, "max"),
 		"call":           func(t *term) { task.Call = splitCall(r.text(t)) },
 		"form":           func(t *term) { task.Form = &Form{Fields: r.fields(t)} },
+		"ask":            func(t *term) { task.Ask = &Form{Fields: r.fields(t)} },
 		"compensate":     func(t *term) { task.Compensate = new(r.ref(t)) },
 		"retries": func(t *term) {
 			if count, err := strconv.Atoi(t.text); err == nil && t.shape == word && t.plain() {

@@ -15,8 +15,6 @@ type reader struct {
 	incomplete bool // a part could not be read: of a JSON form, or of the statement at hand
 }
 
-const saveAsUTF8 = textfile.SaveAsUTF8
-
 func newReader(file string, source []byte) (*reader, error) {
 	r := &reader{report: report{flow: &Flow{File: file}}}
 	if len(source) > MaxSource {
