@@ -107,8 +107,8 @@ func Queue(name string) Option { return func(t *Task) { t.Queue = name } }
 // Publish sends an async task to the broker, as a message with this subject.
 func Publish(subject string) Option { return func(t *Task) { t.Publish = subject } }
 
-// Role gives a customer task to the staff who have that role.
-func Role(name string) Option { return func(t *Task) { t.Role = name } }
+// Role gives a customer task to the staff who have that role. [Compile] refuses an empty one.
+func Role(name string) Option { return func(t *Task) { t.Role, t.emptyRole = name, name == "" } }
 
 // Input is the expression that gives a task's input.
 func Input(expression string) Option {

@@ -110,3 +110,11 @@ func TestBuiltFlowsAreChecked(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEmptyRoleDoesNotHandATaskToTheCustomer(t *testing.T) {
+	f := flow.New("built")
+	_, err := flow.Compile(f.Run(f.Customer("approve", flow.Role(""))))
+	if err == nil || !strings.Contains(err.Error(), "the role of approve is empty") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -98,6 +98,9 @@ func (c *checker) checkKind(t *Task) {
 func (c *checker) checkOptions(t *Task) {
 	c.checkText(t.place("title"), "a title", t.Title, maxText)
 	c.checkFreeName(t.place("role"), "a role", t.Role)
+	if t.emptyRole && t.Role == "" {
+		c.add(t.Pos, "give it a name, or leave the option out if the customer does the task", "the role of %s is empty", t.Name)
+	}
 	c.checkFreeName(t.place("queue"), "a queue's name", t.Queue)
 	if strings.HasPrefix(t.Queue, "@") {
 		c.add(t.place("queue"), "those are the server's own", "the queue of %s can't start with @", t.Name)

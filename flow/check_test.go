@@ -203,6 +203,8 @@ func TestNoFalseAlarms(t *testing.T) {
 	const sizes = "flow test customer a(form = {size: [S, M, L], outcome: [YES, NO]}) "
 	for _, source := range []string{
 		"flow only-skip skip",
+		"flow test worker a a configureOutput(`a`)",
+		"a worker a flow test",
 		`flow "a.b" finish("DONE")`,
 		"a.next(b,) // the chain first\nworker b()\nflow late worker a",
 		"flow test worker publish worker title worker größe parallel([publish, title], größe).abort(\"no\")",

@@ -105,6 +105,8 @@ type Task struct {
 
 	Pos    Pos
 	places map[string]Pos // of its options
+
+	emptyRole bool // the builder was given one, which must not pass for none
 }
 
 // IsCustomers reports whether the customer does the task, and not staff or a system.

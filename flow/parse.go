@@ -60,6 +60,10 @@ func (r *textReader) statementOrHole() {
 
 var configurations = []string{"configureCheckpoints", "configureResetTasks", "configureNonResettableTasks", "configureOutput", "configureLabels", "configurePage"}
 
+func startsStatement(word string) bool {
+	return word == "flow" || isKind(word) || slices.Contains(configurations, word)
+}
+
 func (r *textReader) statement() {
 	p := &r.parser
 	if p.token.shape != word {
@@ -73,7 +77,8 @@ func (r *textReader) statement() {
 		return
 	}
 	first := p.term(0)
-	isDeclaration := first.plain() && (first.text == "flow" || isKind(first.text) || p.token.shape == word && p.token.pos.Line == first.pos.Line)
+	nameFollows := p.token.shape == word && p.token.pos.Line == first.pos.Line && !startsStatement(p.token.text) // after a misspelt kind
+	isDeclaration := first.plain() && (first.text == "flow" || isKind(first.text) || nameFollows)
 	switch {
 	case p.failed:
 	case isDeclaration:
