@@ -100,6 +100,12 @@ func TestEachFileHasItsOwnHeaderAndNumbers(t *testing.T) {
 	}
 }
 
+func TestAFileAfterATapeIsNotPassedOver(t *testing.T) {
+	if got := read(options{Format: dataset.V}, save(t, unlabelled), save(t, bare)); !strings.Contains(got, "is not an AWS or HET tape image") {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestErrorsSayWhatWouldFit(t *testing.T) {
 	large, damaged := zipped(strings.Repeat("abcd", 100_000)+"ef"), []byte(zipped(unlabelled+strings.Repeat("\x00", 1<<17)))
 	damaged[len(damaged)-5]++

@@ -14,6 +14,8 @@ import (
 	"github.com/segno-flow/segno/mainframe/tape"
 )
 
+var errNotTape = errors.New("not an AWS or HET tape image")
+
 // List returns the data sets on the volumes of a tape. With an error, it returns those found before it.
 func List(paths ...string) (sets []tape.DataSet, err error) {
 	volumes := &volumes{paths: paths, progress: new(atomic.Int64)}
@@ -52,7 +54,7 @@ func (v *volumes) next() (_ io.Reader, err error) {
 		return nil, err
 	}
 	if v.paths = v.paths[1:]; !v.current.isTape {
-		return nil, fmt.Errorf("%s is not an AWS or HET tape image", v.current.path)
+		return nil, fmt.Errorf("%s is %w", v.current.path, errNotTape)
 	}
 	return v.current, nil
 }
@@ -86,7 +88,7 @@ func chooseDataSet(paths []string, opts Options, shape Shape) (int, error) {
 		}
 	}
 	switch {
-	case len(fitting) == 1:
+	case len(fitting) == 1 && !errors.Is(err, errNotTape): // damage after the data set does it no harm
 		return fitting[0], nil
 	case err != nil:
 		return 0, err
