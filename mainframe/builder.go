@@ -63,24 +63,6 @@ func (b *Builder) Set(f *Field, value string, indexes ...int) error {
 	return f.encode(data, bit, value)
 }
 
-func (f *Field) encode(data []byte, bit int, value string) (err error) {
-	switch {
-	case f.kind == copybook.Float:
-		err = f.encodeFloat(data, value)
-	case f.kind.Numeric():
-		var d Decimal
-		if d, err = ParseDecimal(value); err == nil {
-			err = f.encodeNumber(data, bit, d)
-		}
-	default:
-		err = f.encodeText(data, value)
-	}
-	if err != nil {
-		return fmt.Errorf("set %s to %q: %w", f.Path(), value, err)
-	}
-	return nil
-}
-
 // SetDecimal is Set for a number, without the way through text.
 func (b *Builder) SetDecimal(f *Field, value Decimal, indexes ...int) error {
 	if !f.kind.Numeric() || f.kind == copybook.Float {
@@ -141,7 +123,7 @@ func (b *Builder) Append(dst []byte) ([]byte, error) {
 		dst, from = append(dst, b.data[from:max(from, unused.from)]...), max(from, unused.to)
 	}
 	end := len(b.data)
-	if b.layout.opts.framed() || b.layout.opts.LengthField != "" || len(b.layout.book.Records) > 1 && b.layout.hasCounts {
+	if b.layout.opts.framed() || b.layout.opts.LengthField != "" {
 		end = max(from, r.reach) // the record ends with its view
 	}
 	dst = append(dst, b.data[from:end]...)

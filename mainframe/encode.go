@@ -5,37 +5,75 @@ import (
 	"errors"
 	"fmt"
 	"unicode/utf16"
+	"unicode/utf8"
 
 	"github.com/segno-flow/segno/mainframe/copybook"
 )
 
-func (f *Field) encodeText(data []byte, text string) (err error) {
-	page := f.layout.chars.page
-	var encoded []byte
-	padding := []byte{page.Blank()}
-	switch f.kind {
-	case copybook.National:
-		for _, unit := range utf16.Encode([]rune(text)) {
-			encoded = binary.BigEndian.AppendUint16(encoded, unit)
+// encode leaves data as it was if it fails.
+func (f *Field) encode(data []byte, bit int, value string) (err error) {
+	switch {
+	case f.kind == copybook.Float:
+		err = f.encodeFloat(data, value)
+	case f.kind.Numeric():
+		var d Decimal
+		if d, err = ParseDecimal(value); err == nil {
+			err = f.encodeNumber(data, bit, d)
 		}
-		padding = []byte{0, ' '}
-	case copybook.DoubleByte:
-		encoded, err = page.EncodeDouble(nil, text)
-	case copybook.UTF8:
-		encoded, padding = []byte(text), []byte{' '}
 	default:
-		encoded, err = page.Encode(nil, text)
+		err = f.encodeText(data, value)
 	}
+	if err != nil {
+		return fmt.Errorf("set %s to %q: %w", f.Path(), value, err)
+	}
+	return nil
+}
+
+func (f *Field) encodeText(data []byte, text string) error {
+	encoded, err := f.appendEncoded(nil, text)
 	if err != nil {
 		return err
 	}
+	return f.putText(data, encoded)
+}
+
+func (f *Field) appendEncoded(dst []byte, text string) ([]byte, error) {
+	switch page := f.layout.chars.page; {
+	case !utf8.ValidString(text):
+		return dst, errUTF8
+	case f.kind == copybook.National:
+		for _, unit := range utf16.Encode([]rune(text)) {
+			dst = binary.BigEndian.AppendUint16(dst, unit)
+		}
+		return dst, nil
+	case f.kind == copybook.DoubleByte:
+		return page.EncodeDouble(dst, text)
+	case f.kind == copybook.UTF8:
+		return append(dst, text...), nil
+	default:
+		return page.Encode(dst, text)
+	}
+}
+
+func (f *Field) putText(data, encoded []byte) error {
 	if len(encoded) > len(data) {
 		return fmt.Errorf("it takes %d bytes, and the field has %d", len(encoded), len(data))
 	}
-	for n := copy(data, encoded); n < len(data); {
+	for n, padding := copy(data, encoded), f.padding(); n < len(data); {
 		n += copy(data[n:], padding)
 	}
 	return nil
+}
+
+// padding returns a blank of the field's kind.
+func (f *Field) padding() []byte {
+	switch f.kind {
+	case copybook.National:
+		return []byte{0, ' '}
+	case copybook.UTF8:
+		return []byte{' '}
+	}
+	return []byte{f.layout.chars.blank}
 }
 
 func (f *Field) encodeNumber(data []byte, bit int, d Decimal) error {

@@ -30,7 +30,7 @@ func (f *Field) readFloat(data []byte) (x float64, cause error) {
 	switch {
 	case !f.layout.opts.IEEE:
 		negative, fraction, exponent := splitHexFloat(word, f.size)
-		if x = math.Ldexp(float64(fraction), exponent); negative && x != 0 {
+		if x = math.Ldexp(float64(fraction), exponent); negative {
 			x = -x
 		}
 	case f.size == 4:
@@ -40,6 +40,9 @@ func (f *Field) readFloat(data []byte) (x float64, cause error) {
 	}
 	if math.IsInf(x, 0) || math.IsNaN(x) {
 		return 0, errNotFinite
+	}
+	if x == 0 {
+		return 0, nil // without its sign
 	}
 	return x, nil
 }
@@ -112,7 +115,9 @@ func (f *Field) encodeFloat(data []byte, text string) error {
 	default:
 		word = math.Float64bits(x)
 	}
-	f.putInteger(data, uint128{0, word})
+	if err == nil {
+		f.putInteger(data, uint128{0, word})
+	}
 	return err
 }
 

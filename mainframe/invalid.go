@@ -14,7 +14,7 @@ var (
 	errShort       = errors.New("the record ends before this field does")
 	errExtra       = errors.New("unexplained bytes")
 	errCount       = errors.New("not a possible count")
-	errUnknownType = errors.New("no --view is given for this record type")
+	errUnknownType = errors.New("no view is given for this record type")
 )
 
 // An InvalidError says why some bytes of a record can't be read.
@@ -80,7 +80,7 @@ func (r *Record) invalid() *InvalidError {
 	if f.field == nil {
 		e.Bytes = slices.Clone(data[f.offset:])
 	} else {
-		e.Field, e.Bytes = r.pathOf(f.field, f.cell), slices.Clone(r.bytesOf(f.field, f.offset))
+		e.Field, e.Bytes = r.pathOf(f.field, f.cell), slices.Clone(f.field.bytesIn(r.raw.Data, f.offset))
 		e.Hint = f.field.hintFor(e.Bytes)
 	}
 	switch {
@@ -91,13 +91,15 @@ func (r *Record) invalid() *InvalidError {
 			e.Hint = "if tables don't shrink here, use --tables max; if the record is filled up after them, --tables padded"
 		}
 	case errors.Is(f.cause, errShort):
-		e.Reason = fmt.Sprintf("the record has only %d bytes, and ends before this field does", len(data))
+		e.Reason = endsEarly(data)
 		e.Hint = "--allow-short makes missing fields null"
 	case errors.Is(f.cause, errCount):
 		e.Reason = fmt.Sprintf("it counts the entries of %s, so it must be from 0 to %d", f.table, f.table.Occurs.Max)
 	case errors.Is(f.cause, errUnknownType):
-		if text, err := f.field.appendText(nil, e.Bytes, f.field.Item.FirstBit); len(e.Bytes) == f.field.size && err == nil {
-			e.Reason = fmt.Sprintf("no --view is given for the record type %q", text)
+		if len(e.Bytes) < f.field.size {
+			e.Reason = endsEarly(data)
+		} else if text, err := f.field.appendText(nil, e.Bytes, f.field.Item.FirstBit); err == nil {
+			e.Reason = fmt.Sprintf("no view is given for the record type %q", text)
 		}
 		e.Hint = "--view VIEW:" + f.field.Name + "=* takes every other type"
 	}
@@ -109,6 +111,10 @@ func (r *Record) invalid() *InvalidError {
 		e.Hint = strings.TrimSuffix(tables+"\nhint: "+e.Hint, "\nhint: ")
 	}
 	return e
+}
+
+func endsEarly(record []byte) string {
+	return fmt.Sprintf("the record has only %d bytes, and ends before this field does", len(record))
 }
 
 func (r *Record) pathOf(f *Field, index int32) string {
@@ -127,7 +133,7 @@ func (r *Record) pathOf(f *Field, index int32) string {
 }
 
 func (f *Field) hintFor(data []byte) string {
-	if len(data) < f.size || f.kind != copybook.Zoned && f.kind != copybook.Edited && f.kind != copybook.Packed {
+	if len(data) < f.size || !f.holdsDigits() {
 		return ""
 	}
 	var n number

@@ -14,6 +14,7 @@ const maxValues = 1 << 20
 // A Layout is a copybook made ready for one kind of file. It is safe for concurrent use.
 type Layout struct {
 	book    *copybook.Copybook
+	chosen  *copybook.Item // the 01 level that Options.Record names
 	opts    Options
 	chars   *charset
 	size    int
@@ -72,9 +73,12 @@ func NewLayout(book *copybook.Copybook, opts Options) (*Layout, error) {
 		book: book, opts: opts, chars: newCharset(page, book.DecimalComma), fields: map[*copybook.Item]*Field{},
 		variable: opts.variable(), shrink: opts.tables() != TablesMax,
 	}
-	records, err := l.records()
-	if err != nil {
-		return nil, err
+	records := book.Records
+	if opts.Record != "" {
+		if err := l.chooseRecord(); err != nil {
+			return nil, err
+		}
+		records = []*copybook.Item{l.chosen}
 	}
 	l.size = (&copybook.Copybook{Records: records}).Size()
 	top := &copybook.Item{Size: l.size, Children: records, Pos: records[0].Pos}
@@ -102,18 +106,16 @@ func errorAt(it *copybook.Item, format string, args ...any) error {
 	return &copybook.Error{Pos: it.Pos, Reason: fmt.Sprintf(format, args...)}
 }
 
-func (l *Layout) records() ([]*copybook.Item, error) {
-	if l.opts.Record == "" {
-		return l.book.Records, nil
-	}
+func (l *Layout) chooseRecord() error {
 	var names []string
 	for _, record := range l.book.Records {
 		if copybook.SameName(record.Name, l.opts.Record) {
-			return []*copybook.Item{record}, nil
+			l.chosen = record
+			return nil
 		}
 		names = append(names, record.String())
 	}
-	return nil, fmt.Errorf("--record %s: the copybook's 01 levels are %s", l.opts.Record, strings.Join(names, ", "))
+	return fmt.Errorf("--record %s: the copybook's 01 levels are %s", l.opts.Record, strings.Join(names, ", "))
 }
 
 // Size returns the bytes of the longest record.
@@ -127,13 +129,9 @@ func (l *Layout) Root() *Field { return l.root }
 
 // Field finds a field by a name such as NAME or CUSTOMER.NAME. Case doesn't matter, and an underscore
 // matches a hyphen.
-func (l *Layout) Field(name string) (*Field, error) { return l.fieldNear(name, nil) }
+func (l *Layout) Field(name string) (*Field, error) { return l.fieldNear(name, l.chosen) }
 
 func (l *Layout) fieldNear(name string, near *copybook.Item) (*Field, error) {
-	if near == nil && l.opts.Record != "" {
-		records, _ := l.records()
-		near = records[0]
-	}
 	it, err := l.book.Find(name, near)
 	if f := l.fields[it]; f != nil {
 		return f, nil
@@ -237,6 +235,23 @@ func (l *Layout) linkCounters(n *node) error {
 	for _, child := range n.children {
 		if err := l.linkCounters(child); err != nil {
 			return err
+		}
+	}
+	return nil
+}
+
+// tableThatMoves finds a table, from that offset on, whose size decides where f lies.
+func (l *Layout) tableThatMoves(f *Field, from int) *copybook.Item {
+	for it := f.Item; l.shrink && it.Parent != nil; it = it.Parent {
+		for _, before := range it.Parent.Children {
+			if before.Offset+before.Span() > it.Offset {
+				continue
+			}
+			for table := range before.All() {
+				if table.Occurs != nil && table.Occurs.DependingOn != nil && table.Offset >= from {
+					return table
+				}
+			}
 		}
 	}
 	return nil

@@ -2,6 +2,7 @@ package mainframe
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/segno-flow/segno/mainframe/copybook"
 )
@@ -41,12 +42,20 @@ func (f *Field) readNumber(n *number, data []byte, bit int) (cause error) {
 	return cause
 }
 
+// holdsDigits is true of display and packed numbers.
+func (f *Field) holdsDigits() bool {
+	return f.kind == copybook.Zoned || f.kind == copybook.Edited || f.kind == copybook.Packed
+}
+
 func (f *Field) isBlankNumber(data []byte) bool {
 	switch {
-	case f.kind != copybook.Zoned && f.kind != copybook.Edited && f.kind != copybook.Packed:
+	case !f.holdsDigits():
 		return false
-	case f.Item.Usage == "COMP-6": // it has no sign, so X'4040' is a number
-		return false
+	case f.Item.Usage == "COMP-6": // it has no sign, so X'0000' and X'4040' are numbers
+		fill := data[0]
+		return (fill>>4 > 9 || fill&0xF > 9) && slices.Contains(f.layout.opts.NullFill, fill) && allAre(data, fill)
+	case f.layout.opts.PaddedNumbers && f.kind != copybook.Packed && f.Item.Usage != "NATIONAL" && len(f.layout.chars.trim(data)) == 0:
+		return true
 	case f.Item.Usage == "NATIONAL" && len(trimPairs(data, nationalBlank)) == 0 && data[1] != 0:
 		return true
 	}

@@ -9,5 +9,5 @@ func (v Value) Overwrite(value string) error {
 	if len(data) == 0 || len(data) < v.field.size {
 		return fmt.Errorf("%s is not one value that this record has", v.field.Path())
 	}
-	return v.field.encode(data, int(v.record.cells[v.index].bit), value)
+	return v.field.encode(data, v.bit(), value)
 }

@@ -1,6 +1,7 @@
 package mainframe
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/segno-flow/segno/mainframe/copybook"
@@ -62,7 +63,7 @@ func (r *Record) measure(head []byte) (int, error) {
 }
 
 func (l *Layout) measureByField() (func([]byte) (int, error), error) {
-	f, err := l.fieldNear(l.opts.LengthField, l.book.Records[0])
+	f, err := l.fieldNear(l.opts.LengthField, cmp.Or(l.chosen, l.book.Records[0]))
 	if err != nil {
 		return nil, fmt.Errorf("--length-field: %w", err)
 	}
@@ -70,7 +71,7 @@ func (l *Layout) measureByField() (func([]byte) (int, error), error) {
 		return nil, fmt.Errorf("--length-field: %s is not one whole number at a fixed offset", f.Name)
 	}
 	return func(head []byte) (int, error) {
-		data := head[min(f.Item.Offset, len(head)):min(f.Item.Offset+f.size, len(head))]
+		data := f.bytesIn(head, f.Item.Offset)
 		length, cause := f.readCount(data)
 		if cause != nil {
 			return 0, fmt.Errorf("field %s, bytes %X: %w", f.Path(), data, cause)
@@ -83,10 +84,10 @@ func (l *Layout) measureByField() (func([]byte) (int, error), error) {
 }
 
 func (l *Layout) hasFixedOffset(f *Field) bool {
-	for it, other := range l.fields {
-		if other.table && (f.Item.Within(it) || l.shrink && it.Occurs.DependingOn != nil && it.Offset < f.Item.Offset) {
+	for above := f; above != nil; above = above.Parent {
+		if above.table {
 			return false
 		}
 	}
-	return true
+	return l.tableThatMoves(f, 0) == nil
 }

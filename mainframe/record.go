@@ -39,7 +39,7 @@ const (
 	present
 )
 
-// A gap is the room of a table's unused entries.
+// A gap is room that a Builder leaves out where tables shrink: unused entries, or the rest of an area after a short view.
 type gap struct{ from, to int }
 
 // NewRecord returns an empty Record, ready for Load.
@@ -99,6 +99,9 @@ func (r *Record) place(n *node, at int, parent int32) (end int, ok bool) {
 func (r *Record) placeEntry(n *node, at int, self int32) (end int, ok bool) {
 	if n.field != nil {
 		r.open(self, at, len(n.field.Members))
+		if n.field.probe >= 0 {
+			r.probes[n.field.probe] = at
+		}
 	}
 	shift := at - n.offset // less the room that tables have given up
 	for _, child := range n.children {
@@ -197,7 +200,7 @@ func (r *Record) entries(table *node, at int) (count int, ok bool) {
 	if r.layout.opts.AllowShort && offset >= len(r.raw.Data) {
 		return 0, true
 	}
-	count, cause := f.readCount(r.bytesOf(f, offset))
+	count, cause := f.readCount(f.bytesIn(r.raw.Data, offset))
 	if cause == nil && count > table.item.Occurs.Max {
 		cause = errCount
 	}
@@ -212,10 +215,9 @@ func (r *Record) locate(probe *Field, n *node, at int) int {
 	return r.probes[probe.probe]
 }
 
-// bytesOf returns as many of the field's bytes as the record has.
-func (r *Record) bytesOf(f *Field, offset int) []byte {
-	data := r.raw.Data
-	return data[min(offset, len(data)):min(offset+f.size, len(data))]
+// bytesIn returns as many of the field's bytes as the record has.
+func (f *Field) bytesIn(record []byte, offset int) []byte {
+	return record[min(offset, len(record)):min(offset+f.size, len(record))]
 }
 
 // checkEnd lets padding pass only where the record is expected to have some: after a short view, and

@@ -2,6 +2,8 @@ package mainframe_test
 
 import (
 	"encoding/json"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -82,7 +84,7 @@ func TestViewsWithoutARecordType(t *testing.T) {
 func TestRecordTypesChooseViews(t *testing.T) {
 	checkRecords(t, twoViews, mainframe.Options{Views: views("SUM:IS-SUM", "pair:kind=P,X'FF'")},
 		"'S'123CFF", `{"KIND":"S","SUM":{"TOTAL":123}}`, "'2'123CFF", `{"KIND":"2","SUM":{"TOTAL":123}}`, "'P123'", `{"KIND":"P","PAIR":{"X":1,"Y":23}}`,
-		"FF'123'", `{"KIND":"\u009f","PAIR":{"X":1,"Y":23}}`, "'S123'", "field SUM.TOTAL", "'Q123'", `no --view is given for the record type "Q"`)
+		"FF'123'", `{"KIND":"\u009f","PAIR":{"X":1,"Y":23}}`, "'S123'", "field SUM.TOTAL", "'Q123'", `no view is given for the record type "Q"`)
 	checkRecords(t, "05 E OCCURS 2. 10 A PIC X. 10 B REDEFINES A PIC 9. 10 K PIC S9 COMP-3.", mainframe.Options{Views: views("A:K=*", "B:K=1")},
 		"F71F F72C", `{"E":[{"B":7,"K":1},{"A":"7","K":2}]}`)
 
@@ -90,6 +92,54 @@ func TestRecordTypesChooseViews(t *testing.T) {
 	checkRecords(t, records, mainframe.Options{Framing: variable, Views: views("HEAD:KIND=H", "ITEM:KIND=I")},
 		"'H31'", `{"HEAD":{"KIND":"H","DAY":31}}`, "'I2ab'", `{"ITEM":{"KIND":"I","N":2,"T":["a","b"]}}`, "'H31x'", "unexplained")
 	checkRecords(t, records, mainframe.Options{Record: "head"}, "'H31'", `{"KIND":"H","DAY":31}`)
+}
+
+func TestARecordThatEndsBeforeItsTypeIsShort(t *testing.T) {
+	for _, clauses := range []string{"S9 COMP", "S9 COMP-3", "S9 LEADING SEPARATE", "1 BIT", "N", "X"} {
+		checkRecords(t, "01 A. 05 K PIC "+clauses+". 01 B PIC X.", mainframe.Options{Framing: variable, Views: views("A:K=1")},
+			"", "field A.K, offset 0 (byte 0 of the file): the record has only 0 bytes")
+	}
+}
+
+func TestARecordTypeIsReadWhereItLies(t *testing.T) {
+	checkRecords(t, "05 E OCCURS 2. 10 K. 15 L PIC X. 10 A PIC X. 10 B REDEFINES A PIC 9.", mainframe.Options{Views: views("A:K=A", "B:K=B")},
+		"'A1B2'", `{"E":[{"K":{"L":"A"},"A":"1"},{"K":{"L":"B"},"B":2}]}`)
+
+	book := testenv.Must(copybook.Parse("a.cpy", "05 A PIC X. 05 B REDEFINES A PIC 9. "+tableThenField, copybook.Options{}))
+	_, err := mainframe.NewLayout(book, mainframe.Options{Framing: variable, Views: views("A:Z=A", "B:Z=*")})
+	if err == nil || !strings.Contains(err.Error(), "the place of Z depends on the size of T") {
+		t.Errorf("a type that a later table moves gives %v", err)
+	}
+}
+
+func TestOptionsNameTheFieldsOfTheChosenRecord(t *testing.T) {
+	book := testenv.Must(copybook.Parse("a.cpy", `01 R. 05 L PIC 9. 05 A PIC X.
+		01 S. 05 L PIC 9. 05 A PIC X. 05 B REDEFINES A PIC 9.`, copybook.Options{}))
+	path := filepath.Join(t.TempDir(), "data")
+	testenv.Check(t, os.WriteFile(path, bytesOf("'2a'"), 0o600))
+	for _, opts := range []mainframe.Options{{Record: "S", LengthField: "L"}, {Record: "S", Views: views("A:L=2")}} {
+		reader, err := mainframe.Open(book, opts, path)
+		if err != nil {
+			t.Errorf("%+v: %v", opts, err)
+			continue
+		}
+		if got := decode(reader.Layout().NewRecord(), testenv.Must(reader.Next()).Data); !strings.HasPrefix(got, `{"L":2,"A":"a"`) {
+			t.Errorf("%+v gives %s", opts, got)
+		}
+		reader.Close()
+	}
+}
+
+func TestBuilderClosesUpAfterAShortView(t *testing.T) {
+	layout := newLayout(t, `05 K PIC X. 05 A. 10 N PIC 9. 10 T PIC X OCCURS 3 DEPENDING N. 05 B REDEFINES A PIC X. 05 Z PIC X.`,
+		mainframe.Options{Framing: variable, Views: views("A:K=A", "B:K=B")})
+	for object, want := range map[string]string{`{"K":"B","B":"b","Z":"z"}`: "'Bbz'", `{"K":"A","A":{"N":1,"T":["t"]},"Z":"z"}`: "'A1tz'"} {
+		builder := layout.NewBuilder()
+		testenv.Check(t, builder.SetJSON([]byte(object)))
+		if data := testenv.Must(builder.Append(nil)); string(data) != string(bytesOf(want)) || decode(layout.NewRecord(), data) != object {
+			t.Errorf("%s is built as %X", object, data)
+		}
+	}
 }
 
 func TestOptionsThatDontFitTheCopybook(t *testing.T) {

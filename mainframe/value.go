@@ -137,6 +137,9 @@ func (v Value) Bytes() []byte {
 	return v.record.bytesAt(&v.record.cells[v.index])
 }
 
+// bit is where a bit field starts in the first of its Bytes.
+func (v Value) bit() int { return int(v.record.cells[v.index].bit) }
+
 func (r *Record) bytesAt(c *cell) []byte { return r.raw.Data[c.offset : c.offset+c.count] }
 
 // AppendText appends text as UTF-8 without its padding, a number in full with the picture's scale, and

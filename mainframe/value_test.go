@@ -180,6 +180,7 @@ func TestBinaryNumbersAndFloats(t *testing.T) {
 	})
 	checkValues(t, mainframe.Options{IEEE: true}, [][3]string{
 		{"COMP-1", "3DCCCCCD", "0.1"}, {"COMP-2", "C00E000000000000", "-3.75"}, {"COMP-1", "7FC00000", invalid}, {"COMP-1", "7F7FFFFF", "3.4028235e+38"},
+		{"COMP-1", "80000000", "0"},
 	})
 	checkValues(t, mainframe.Options{IEEE: true, LittleEndian: true}, [][3]string{
 		{"COMP-1", "CDCCCC3D", "0.1"}, {"PIC 9(4) COMP-5", "0100", "1"}, {"PIC 9(4) COMP", "0100", "256"},
@@ -222,7 +223,12 @@ func TestLenientNumbers(t *testing.T) {
 		{"PIC 999", "F3F300", "33"}, {"PIC S9V99", "' 1K'", "-0.12"}, {"PIC S999", "' -1'", "-1"}, {"PIC 9V99", "'1.5'", "1.50"},
 		{"PIC 9V99", "'12 '", invalid}, {"PIC 999", "'1 2'", invalid}, {"PIC 999", "' -1'", invalid}, {"PIC 999", "' 1D'", invalid},
 		{"PIC 999", "FFFFFF", "null"}, {"PIC 999 COMP-3", "0000", "null"}, {"PIC 999 COMP", "0000", "0"},
+		{"PIC 99 COMP-6", "FF", "null"}, {"PIC 99 COMP-6", "00", "0"},
 	})
+	record := newLayout(t, "05 F PIC 99.", mainframe.Options{PaddedNumbers: true}).NewRecord()
+	if got := decode(record, bytesOf("0040")); got != `{"F":null}` || !record.Root().Member(0).IsNull() {
+		t.Errorf("a number that is all padding gives %s, and IsNull must agree", got)
+	}
 }
 
 func TestText(t *testing.T) {

@@ -12,7 +12,7 @@ type view struct {
 	*node
 	owner     *Field
 	from, to  int32 // the slots of its fields among the owner's members
-	tests     []typeTest
+	tests     []rangeTest
 	otherwise *Field // set if the view takes the types that no other does
 }
 
@@ -39,7 +39,7 @@ func (l *Layout) linkViews() error {
 }
 
 func (l *Layout) linkView(rule View) error {
-	it, err := l.book.Find(rule.Name, nil)
+	it, err := l.book.Find(rule.Name, l.chosen)
 	if err != nil {
 		return err
 	}
@@ -56,6 +56,9 @@ func (l *Layout) linkView(rule View) error {
 			return fmt.Errorf("%s has a value for each entry of %s", field.Name, f.Name)
 		}
 	}
+	if table := l.tableThatMoves(field, area.offset); table != nil {
+		return fmt.Errorf("the place of %s depends on the size of %s, which is read after the view is chosen: if tables don't shrink, use --tables max", field.Name, table)
+	}
 	area.typed = true
 	l.watch(field)
 	for _, r := range ranges {
@@ -63,7 +66,7 @@ func (l *Layout) linkView(rule View) error {
 			v.otherwise = field
 			continue
 		}
-		test, err := newTypeTest(field, r)
+		test, err := newRangeTest(field, r)
 		if err != nil {
 			return err
 		}
@@ -90,10 +93,13 @@ func (r *Record) placeArea(area *node, at int, parent int32) (end int, ok bool) 
 	} else {
 		end, ok = r.placeFittingViews(area, at, parent)
 	}
-	if !area.shrinks {
-		end = at + area.span
+	if area.shrinks && r.shrink {
+		return end, ok
 	}
-	return end, ok
+	if area.shrinks && ok {
+		r.gaps = append(r.gaps, gap{end, at + area.span})
+	}
+	return at + area.span, ok
 }
 
 func (r *Record) placeChosenViews(area *node, at int, parent int32) (end int, ok bool) {
@@ -103,7 +109,7 @@ func (r *Record) placeChosenViews(area *node, at int, parent int32) (end int, ok
 			chosen := byDefault && v.otherwise != nil
 			for i := 0; !byDefault && !chosen && i < len(v.tests); i++ {
 				decider = v.tests[i].field
-				chosen = v.tests[i].matches(r.bytesOf(decider, r.locate(decider, area, at)))
+				chosen = v.tests[i].matches(decider.bytesIn(r.raw.Data, r.locate(decider, area, at)), decider.Item.FirstBit)
 			}
 			if chosen {
 				viewEnd, placed := r.place(v.node, at, parent)

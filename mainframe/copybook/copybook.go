@@ -118,7 +118,8 @@ type Condition struct {
 	Values []Range
 }
 
-// A Range has COBOL literals, such as 'A', X'FF', 12 or SPACES. Thru is empty for a single value.
+// A Range has COBOL literals, such as 'A', X'FF', 12, SPACES, ALL '*' or 'A' & 'B'.
+// Thru is empty for a single value.
 type Range struct{ From, Thru string }
 
 // Load reads a copybook from a file.

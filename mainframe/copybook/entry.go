@@ -232,7 +232,10 @@ func isLiteral(t token) bool {
 }
 
 func parseLiteral(s *sentence) (string, error) {
-	s.accept("ALL")
+	all := ""
+	if s.accept("ALL") {
+		all = "ALL "
+	}
 	t := s.peek()
 	if !isLiteral(t) {
 		return "", s.expected("a literal")
@@ -240,15 +243,25 @@ func parseLiteral(s *sentence) (string, error) {
 	if i := strings.IndexAny(t.text, `'"`); i >= 0 && strings.Count(t.text, t.text[i:i+1])%2 != 0 {
 		return "", t.pos.errorf("this literal has no closing quote")
 	}
-	return s.next().text, nil
+	return all + s.next().text, nil
+}
+
+func parseJoinedLiteral(s *sentence) (string, error) {
+	part, err := parseLiteral(s)
+	parts := []string{part}
+	for err == nil && s.accept("&") {
+		part, err = parseLiteral(s)
+		parts = append(parts, part)
+	}
+	return strings.Join(parts, " & "), err
 }
 
 func (it *Item) parseValues(s *sentence) (err error) {
 	s.accept("IS", "ARE")
-	for more := true; more; more = it.Level == levelCondition && isLiteral(s.peek()) || s.accept("&") {
+	for more := true; more; more = it.Level == levelCondition && (isLiteral(s.peek()) || s.peek().is("ALL")) {
 		var r Range
-		if r.From, err = parseLiteral(s); err == nil && s.accept("THRU", "THROUGH") {
-			r.Thru, err = parseLiteral(s)
+		if r.From, err = parseJoinedLiteral(s); err == nil && s.accept("THRU", "THROUGH") {
+			r.Thru, err = parseJoinedLiteral(s)
 		}
 		if err != nil {
 			return err
