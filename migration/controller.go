@@ -7,6 +7,7 @@ import (
 	_ "embed" // the flow
 	"errors"
 	"fmt"
+	"log/slog"
 	"slices"
 	"strings"
 	"time"
@@ -22,7 +23,9 @@ import (
 //go:embed controller.flow
 var controllerFlow string
 
-func (j *job) flowName() string { return "migration_" + j.state.ID }
+const flowPrefix = "migration_"
+
+func (j *job) flowName() string { return flowPrefix + j.state.ID }
 
 // queues begins the names of the queues. It has the rules in it, so that no worker gets a task of other rules.
 func (j *job) queues() string { return j.flowName() + "." + j.version }
@@ -32,7 +35,7 @@ func (j *job) engine(ctx context.Context) (protocol.Service, error) {
 	if engine := cmp.Or(j.options.Engine, j.embedded); engine != nil {
 		return engine, nil
 	}
-	options := segno.Options{Log: j.options.Log}
+	options := segno.Options{Log: slog.New(engineLog{j.options.Log.Handler()})}
 	if j.options.Listen == "" {
 		options.Token = rand.Text() // no one will ask, so none is kept
 	}

@@ -133,7 +133,7 @@ func (w *intakeWriter) addAll(ctx context.Context, reader *mainframe.Reader) err
 		if errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
-			return fmt.Errorf("the source %s: %w", w.source.Name, err)
+			return fmt.Errorf("the source %s: %w", w.source.Name, plan.Reworded(err))
 		}
 		if record.Number <= last.Number || record.File != last.File {
 			offset += last.Number

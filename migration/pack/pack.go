@@ -193,7 +193,7 @@ func (r *Record) Invalid(err error) audit.Fault {
 	}
 	field := cmp.Or(plan.NameOf(invalid.Field), "the end")
 	return r.Fault(audit.Reader, "invalid value in "+r.Source.Name+"."+subscripts.ReplaceAllString(field, ""),
-		fmt.Sprintf("%s, offset %d, bytes %.40X: %s", field, invalid.Offset, invalid.Bytes, invalid.Reason))
+		fmt.Sprintf("%s, offset %d, bytes %.40X: %s", field, invalid.Offset, invalid.Bytes, plan.Reword(invalid.Reason)))
 }
 
 var subscripts = regexp.MustCompile(`\[\d+\]`)

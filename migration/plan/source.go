@@ -55,16 +55,16 @@ func (l *loader) readSource(e entry, f sourceEntry) *Source {
 		s.Files = append(s.Files, l.locate(name))
 	}
 	bookOptions, err := f.bookOptions(l.locate)
-	if !l.check(e.key, err) {
+	if !l.check(e.key, Reworded(err)) {
 		return s
 	}
-	if s.Book, err = copybook.Load(l.locate(f.Copybook), bookOptions); !l.check(e.value.key("copybook"), err) {
+	if s.Book, err = copybook.Load(l.locate(f.Copybook), bookOptions); !l.check(e.value.key("copybook"), Reworded(err)) {
 		return s
 	}
 	if s.Options, err = f.options(); err == nil {
 		s.Layout, err = mainframe.NewLayout(s.Book, s.Options)
 	}
-	if l.check(e.key, err) && len(f.Key) > 0 {
+	if l.check(e.key, Reworded(err)) && len(f.Key) > 0 {
 		if s.Key, err = newKey(s, f.Key); err == nil && s.Key.table != nil {
 			err = fmt.Errorf("a record has one key, so it can't lie in the table %s", s.Key.table.Name)
 		}
@@ -106,7 +106,7 @@ func (f sourceFile) options() (opts mainframe.Options, err error) {
 func (s *Source) Open() (*mainframe.Reader, error) {
 	reader, err := mainframe.Open(s.Book, s.Options, s.Files...)
 	if err != nil {
-		return nil, fmt.Errorf("%s: the source %s: %w", s.At, s.Name, err)
+		return nil, fmt.Errorf("%s: the source %s: %w", s.At, s.Name, Reworded(err))
 	}
 	// Workers that never see the tape must read its records alike.
 	if set, onTape := reader.DataSet(); onTape && reader.Variable() && s.Options.Framing.Format == "" && s.Options.LengthField == "" {

@@ -71,7 +71,7 @@ func (r *Rules) ReadLookups() (counts []int64, err error) {
 	for _, l := range r.lookups {
 		if l.Source != nil {
 			if err := l.read(); err != nil {
-				return nil, fmt.Errorf("the lookup %s: %w", l.Name, err)
+				return nil, fmt.Errorf("the lookup %s: %w", l.Name, plan.Reworded(err))
 			}
 		}
 		counts = append(counts, int64(len(l.records)))
