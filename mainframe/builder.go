@@ -41,10 +41,8 @@ func (b *Builder) clear(n *node, shift int) {
 				b.clear(child, shift+entry)
 			}
 		}
-	case it.Kind == copybook.National:
-		copy(data, bytes.Repeat([]byte{0, ' '}, n.span/2))
-	case it.Kind == copybook.UTF8:
-		copy(data, bytes.Repeat([]byte{' '}, n.span))
+	case it.Kind == copybook.National || it.Kind == copybook.UTF8:
+		copy(data, bytes.Repeat(b.layout.chars.padding(it.Kind), n.span))
 	case it.Kind == copybook.Group || it.Kind >= copybook.Binary || it.Usage == "COMP-6":
 		clear(data)
 	}
@@ -97,13 +95,6 @@ func (b *Builder) locate(f *Field, indexes []int) (data []byte, bit int, err err
 		return nil, 0, errors.New("there are more indexes than tables")
 	}
 	return b.data[bit/8 : (bit+f.widthInBits()+7)/8], bit % 8, nil
-}
-
-func (f *Field) widthInBits() int {
-	if f.kind == copybook.Bits {
-		return f.Item.Digits
-	}
-	return 8 * f.size
 }
 
 // Append appends the record. Tables have as many entries as their counters say, so those must be set.

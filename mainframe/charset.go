@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/segno-flow/segno/mainframe/codepage"
+	"github.com/segno-flow/segno/mainframe/copybook"
 )
 
 // A charset has the tables that reading takes from a code page.
@@ -95,6 +96,17 @@ func (c *charset) widen(char byte) byte {
 		return "\x5B\xC0\xD0"[i]
 	}
 	return byte(bytes.IndexByte(c.narrow[:], char))
+}
+
+// padding returns a blank as an item of this kind stores it.
+func (c *charset) padding(kind copybook.Kind) []byte {
+	switch kind {
+	case copybook.National:
+		return []byte{0, ' '}
+	case copybook.UTF8:
+		return []byte{' '}
+	}
+	return []byte{c.blank}
 }
 
 // trim drops blanks and X'00' from the end. A blank is one bit, so eight bytes are tested at once.

@@ -59,21 +59,10 @@ func (f *Field) putText(data, encoded []byte) error {
 	if len(encoded) > len(data) {
 		return fmt.Errorf("it takes %d bytes, and the field has %d", len(encoded), len(data))
 	}
-	for n, padding := copy(data, encoded), f.padding(); n < len(data); {
+	for n, padding := copy(data, encoded), f.layout.chars.padding(f.kind); n < len(data); {
 		n += copy(data[n:], padding)
 	}
 	return nil
-}
-
-// padding returns a blank of the field's kind.
-func (f *Field) padding() []byte {
-	switch f.kind {
-	case copybook.National:
-		return []byte{0, ' '}
-	case copybook.UTF8:
-		return []byte{' '}
-	}
-	return []byte{f.layout.chars.blank}
 }
 
 func (f *Field) encodeNumber(data []byte, bit int, d Decimal) error {

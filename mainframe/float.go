@@ -71,7 +71,7 @@ func (f *Field) appendFloat(dst, data []byte) ([]byte, error) {
 
 // appendScaledByTwo writes odd × 2^exponent. Dividing by two is multiplying by five and moving the point.
 func appendScaledByTwo(dst []byte, odd uint64, exponent int) []byte {
-	const limbDigits, mostLimbs = 19, 14 // 2^56 × 5^312 has 235 digits
+	const mostLimbs = 14 // 2^56 × 5^312 has 235 digits
 	limbs := append(make([]uint64, 0, mostLimbs), odd)
 	base, places := uint64(2), max(-exponent, 0)
 	if exponent < 0 {
@@ -92,8 +92,7 @@ func appendScaledByTwo(dst []byte, odd uint64, exponent int) []byte {
 	}
 	digits := strconv.AppendUint(make([]byte, 0, limbDigits*mostLimbs), limbs[len(limbs)-1], 10)
 	for i := len(limbs) - 2; i >= 0; i-- {
-		limb := strconv.AppendUint(make([]byte, 0, limbDigits), limbs[i], 10)
-		digits = append(appendZeros(digits, limbDigits-len(limb)), limb...)
+		digits = appendLimb(digits, limbs[i])
 	}
 	return appendWithPoint(dst, digits, places)
 }

@@ -29,7 +29,7 @@ func (f *Field) parseLiteral(text string) (literal, error) {
 	case "HIGH-VALUE", "HIGH-VALUES":
 		return f.repeated([]byte{0xFF}), nil
 	case "SPACE", "SPACES":
-		return f.repeated(f.padding()), nil
+		return f.repeated(f.layout.chars.padding(f.kind)), nil
 	case "QUOTE", "QUOTES":
 		text, all = `'"'`, true
 	case "ZERO", "ZEROS", "ZEROES":

@@ -215,11 +215,6 @@ func (r *Record) locate(probe *Field, n *node, at int) int {
 	return r.probes[probe.probe]
 }
 
-// bytesIn returns as many of the field's bytes as the record has.
-func (f *Field) bytesIn(record []byte, offset int) []byte {
-	return record[min(offset, len(record)):min(offset+f.size, len(record))]
-}
-
 // checkEnd lets padding pass only where the record is expected to have some: after a short view, and
 // in a fixed record that is longer than its layout.
 func (r *Record) checkEnd(end int) bool {

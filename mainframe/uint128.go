@@ -7,7 +7,7 @@ import (
 
 type uint128 struct{ hi, lo uint64 }
 
-const tenTo19 = 1e19
+const tenTo19, limbDigits = 1e19, 19
 
 var (
 	tenTo37 = uint128{0, tenTo19}.mulAdd(1e18, 0)
@@ -35,9 +35,13 @@ func (u uint128) appendDigits(dst []byte) []byte {
 		return strconv.AppendUint(dst, u.lo, 10)
 	}
 	high, low := u.divide(tenTo19)
-	var buffer [19]byte
-	lowDigits := strconv.AppendUint(buffer[:0], low, 10)
-	return append(appendZeros(strconv.AppendUint(dst, high.lo, 10), len(buffer)-len(lowDigits)), lowDigits...)
+	return appendLimb(strconv.AppendUint(dst, high.lo, 10), low)
+}
+
+// appendLimb writes a number below tenTo19 with its leading zeros.
+func appendLimb(dst []byte, limb uint64) []byte {
+	digits := strconv.AppendUint(make([]byte, 0, limbDigits), limb, 10)
+	return append(appendZeros(dst, limbDigits-len(digits)), digits...)
 }
 
 func (u uint128) bitLength() int {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"strconv"
 	"sync/atomic"
 
 	"github.com/segno-flow/segno/mainframe/tape"
@@ -176,41 +175,4 @@ func (r *Reader) openStream(f *file) error {
 		return r.sample.checkUnblocked()
 	}
 	return nil
-}
-
-func (r *Reader) openTape(first *file) error {
-	volumes := &volumes{paths: r.waiting, progress: &r.read, ready: first}
-	paths := append([]string{first.path}, r.waiting...)
-	position := 0
-	number, err := strconv.Atoi(r.opts.DataSet)
-	if err != nil || sizeOf(first.path) >= 0 {
-		if position, err = chooseDataSet(paths, r.opts, r.shape); err != nil {
-			return err
-		}
-	}
-	r.closer, r.waiting = volumes, nil
-	reader := tape.NewReader(volumes.next)
-	for seen := 1; r.set == nil; seen++ {
-		set, err := reader.Next()
-		if errors.Is(err, io.EOF) {
-			return fmt.Errorf("the tape has no data set %s", r.opts.DataSet)
-		} else if err != nil {
-			return err
-		}
-		if seen == position || position == 0 && set.Number == number {
-			r.set = &set
-		}
-	}
-	opts, err := r.opts.withLabels(*r.set)
-	if err != nil {
-		return err
-	}
-	stream := &blocks{tape: reader, volumes: volumes, opts: opts}
-	r.framer = newFramer(stream, opts, r.shape)
-	if r.shape.Measure == nil && opts.FileHeader+opts.FileTrailer == 0 {
-		stream.opts = r.framer.Options
-	} else {
-		stream.opts.RecordLength = 0
-	}
-	return r.framer.skipFileHeader()
 }

@@ -2,69 +2,51 @@ package dataset
 
 import (
 	"cmp"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
 	"strconv"
 	"strings"
-	"sync/atomic"
 
 	"github.com/segno-flow/segno/mainframe/tape"
 )
 
-var errNotTape = errors.New("not an AWS or HET tape image")
-
-// List returns the data sets on the volumes of a tape. With an error, it returns those found before it.
-func List(paths ...string) (sets []tape.DataSet, err error) {
-	volumes := &volumes{paths: paths, progress: new(atomic.Int64)}
-	defer volumes.Close()
-	for reader := tape.NewReader(volumes.next); ; {
+func (r *Reader) openTape(first *file) error {
+	volumes := &volumes{paths: r.waiting, progress: &r.read, ready: first}
+	paths := append([]string{first.path}, r.waiting...)
+	position := 0
+	number, err := strconv.Atoi(r.opts.DataSet)
+	if err != nil || sizeOf(first.path) >= 0 {
+		if position, err = chooseDataSet(paths, r.opts, r.shape); err != nil {
+			return err
+		}
+	}
+	r.closer, r.waiting = volumes, nil
+	reader := tape.NewReader(volumes.next)
+	for seen := 1; r.set == nil; seen++ {
 		set, err := reader.Next()
 		if errors.Is(err, io.EOF) {
-			return sets, nil
+			return fmt.Errorf("the tape has no data set %s", r.opts.DataSet)
 		} else if err != nil {
-			return sets, err
+			return err
 		}
-		sets = append(sets, set)
+		if seen == position || position == 0 && set.Number == number {
+			r.set = &set
+		}
 	}
-}
-
-// volumes opens tape images one after another.
-type volumes struct {
-	paths    []string
-	progress *atomic.Int64
-	ready    *file // the first, if it is already open
-	current  *file
-}
-
-func (v *volumes) next() (_ io.Reader, err error) {
-	if err := v.current.verify(); err != nil {
-		return nil, err
+	opts, err := r.opts.withLabels(*r.set)
+	if err != nil {
+		return err
 	}
-	v.Close()
-	if v.current, v.ready = v.ready, nil; v.current != nil {
-		return v.current, nil
+	stream := &blocks{tape: reader, volumes: volumes, opts: opts}
+	r.framer = newFramer(stream, opts, r.shape)
+	if r.shape.Measure == nil && opts.FileHeader+opts.FileTrailer == 0 {
+		stream.opts = r.framer.Options
+	} else {
+		stream.opts.RecordLength = 0
 	}
-	if len(v.paths) == 0 {
-		return nil, io.EOF
-	}
-	if v.current, err = openFile(v.paths[0], false, v.progress); err != nil {
-		return nil, err
-	}
-	if v.paths = v.paths[1:]; !v.current.isTape {
-		return nil, fmt.Errorf("%s is %w", v.current.path, errNotTape)
-	}
-	return v.current, nil
-}
-
-func (v *volumes) Close() error {
-	if v.current == nil {
-		return nil
-	}
-	defer func() { v.current = nil }()
-	return v.current.Close()
+	return r.framer.skipFileHeader()
 }
 
 // chooseDataSet returns the position, from 1, of the only data set that the options and the layout allow.
@@ -145,56 +127,4 @@ func (o Options) withLabels(set tape.DataSet) (Options, error) {
 		o.Format, o.RDW = V, BEExclusive
 	}
 	return o, nil
-}
-
-// blocks joins a data set's blocks into a stream, checking each against the record format.
-type blocks struct {
-	tape    *tape.Reader
-	volumes *volumes
-	opts    Options
-	count   int
-	rest    []byte
-	wrapped []byte
-	err     error
-}
-
-func (b *blocks) Read(p []byte) (int, error) {
-	for len(b.rest) == 0 && b.err == nil {
-		if b.rest, b.err = b.tape.Block(); b.err == nil {
-			b.count++
-			b.rest, b.err = b.check(b.rest)
-		} else if errors.Is(b.err, io.EOF) {
-			b.err = cmp.Or(b.volumes.current.verify(), b.err)
-		}
-	}
-	if b.err != nil {
-		return 0, b.err
-	}
-	n := copy(p, b.rest)
-	b.rest = b.rest[n:]
-	return n, nil
-}
-
-func (b *blocks) check(block []byte) ([]byte, error) {
-	const shortestBlock = 18 // drives pad to this
-	switch o := b.opts; {
-	case o.Format == V: // RECFM=U, given descriptor words so that it is framed like the rest
-		if len(block) > 0xFFFF {
-			return nil, fmt.Errorf("block %d has %d bytes, too many for a record of RECFM=U", b.count, len(block))
-		}
-		b.wrapped = append(o.RDW.append(b.wrapped[:0], len(block), 0), block...)
-		return b.wrapped, nil
-	case o.Format.described():
-		if len(block) < wordSize {
-			return nil, fmt.Errorf("block %d has only %d bytes", b.count, len(block))
-		}
-		length, valid := cmp.Or(o.RDW, IBM).block(block)
-		if length += wordSize; !valid || length > len(block) || length < len(block) && len(block) > shortestBlock {
-			return nil, fmt.Errorf("block %d has %d bytes, but its descriptor is X'%08X'", b.count, len(block), binary.BigEndian.Uint32(block))
-		}
-		return block[:length], nil
-	case o.Format.fixed() && o.RecordLength > 0 && len(block)%o.RecordLength != 0:
-		return nil, fmt.Errorf("block %d has %d bytes, which is not a whole number of %d-byte records", b.count, len(block), o.RecordLength)
-	}
-	return block, nil
 }
