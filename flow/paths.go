@@ -9,6 +9,7 @@ import (
 type paths struct {
 	*order
 	live      []bool     // the node can pass: not every way to it ends in finish, abort or resetTo
+	mayLinger []bool     // it ends a branch in which a run may wait or fail
 	skippable []bool     // the gate depends on a task whose failure a handler may survive
 	evidence  [][]NodeID // a gate's: the nodes that must have passed for its DependsOn to settle
 	scope     []NodeID   // the innermost branch, lane, handler or gate that holds the node
@@ -17,7 +18,7 @@ type paths struct {
 
 func newPaths(o *order) *paths {
 	size := o.End + 1
-	p := &paths{order: o, live: make([]bool, size), skippable: make([]bool, size), evidence: make([][]NodeID, size), scope: make([]NodeID, size)}
+	p := &paths{order: o, live: make([]bool, size), mayLinger: make([]bool, size), skippable: make([]bool, size), evidence: make([][]NodeID, size), scope: make([]NodeID, size)}
 	var open NodeID
 	for id := range size {
 		for open != 0 && o.Nodes[open].Last < id {
@@ -34,6 +35,8 @@ func newPaths(o *order) *paths {
 			p.studyGate(id)
 		} else if n.Op == OpFinish && p.live[n.After[0]] {
 			p.finishes = append(p.finishes, id)
+		} else if n.Op == OpDecision {
+			p.studyBranches(n)
 		}
 	}
 	return p
@@ -52,6 +55,14 @@ func (p *paths) canPass(id NodeID) bool {
 		return p.live[exit] || p.live[gate] && p.skippable[gate]
 	default:
 		return !slices.ContainsFunc(n.After, func(before NodeID) bool { return !p.live[before] })
+	}
+}
+
+func (p *paths) studyBranches(decision *Node) {
+	for i, branch := range decision.Branches {
+		p.mayLinger[p.Nodes[decision.Last].After[i]] = slices.ContainsFunc(p.Nodes[branch:p.Nodes[branch].Last+1], func(n Node) bool {
+			return n.Op == OpTask || n.Op == OpGate || n.Op == OpDecision
+		})
 	}
 }
 
@@ -97,18 +108,19 @@ type answer struct {
 	settled  bool // on every path, the task won't run any more
 }
 
-// facts hold one bit for each of 64 tasks. reached is like ran, but stays set for a task that a guard undid.
-type facts struct{ precedes, reached, ran, settled uint64 }
+// facts hold one bit for each of 64 tasks. reached is like ran, but stays set for a task that a guard undid. unskipped is
+// like reached, but also holds for a run that has left the way, and then fails before it comes to its finish or abort.
+type facts struct{ precedes, reached, unskipped, ran, settled uint64 }
 
 // anything is what holds where no path leads.
-var anything = facts{reached: math.MaxUint64, ran: math.MaxUint64, settled: math.MaxUint64}
+var anything = facts{reached: math.MaxUint64, unskipped: math.MaxUint64, ran: math.MaxUint64, settled: math.MaxUint64}
 
 func (f facts) or(g facts) facts {
-	return facts{f.precedes | g.precedes, f.reached | g.reached, f.ran | g.ran, f.settled | g.settled}
+	return facts{f.precedes | g.precedes, f.reached | g.reached, f.unskipped | g.unskipped, f.ran | g.ran, f.settled | g.settled}
 }
 
 func (f facts) and(g facts) facts {
-	return facts{f.precedes | g.precedes, f.reached & g.reached, f.ran & g.ran, f.settled & g.settled}
+	return facts{f.precedes | g.precedes, f.reached & g.reached, f.unskipped & g.unskipped, f.ran & g.ran, f.settled & g.settled}
 }
 
 // answer sweeps the plan once for every 64 tasks that are asked about, which keeps memory flat.
@@ -166,7 +178,8 @@ func (s *sweep) derive(id NodeID) facts {
 		return s.gateEnd(n.After[0], n.After[1])
 	case OpCatch:
 		f, exit := s.facts[n.Entry], s.facts[n.After[0]]
-		return f.or(facts{precedes: exit.precedes, reached: exit.reached, settled: s.span(n.Entry, id)})
+		step := s.span(n.Entry, id)
+		return f.or(facts{precedes: exit.precedes, reached: exit.unskipped & step, unskipped: exit.unskipped & step, settled: step})
 	}
 	var f facts
 	for _, before := range n.After {
@@ -175,7 +188,7 @@ func (s *sweep) derive(id NodeID) facts {
 	switch {
 	case n.Op == OpTask:
 		bit := s.span(id, id)
-		if f = f.or(facts{precedes: bit, reached: bit, ran: bit}); !n.Async() {
+		if f = f.or(facts{precedes: bit, reached: bit, unskipped: bit, ran: bit}); !n.Async() {
 			f.settled |= bit
 		}
 	case n.Op == OpGate:
@@ -201,7 +214,7 @@ func (s *sweep) completion(f facts) facts {
 }
 
 func (s *sweep) merge(n *Node) facts {
-	f := anything
+	f, goesOn := anything, slices.ContainsFunc(n.After, func(before NodeID) bool { return s.live[before] })
 	for i, before := range n.After {
 		way := s.facts[before]
 		if n.Step.IsGuard() && i == 0 { // no failure: unless one can come late, the handler won't run
@@ -212,6 +225,8 @@ func (s *sweep) merge(n *Node) facts {
 		}
 		if f.precedes |= way.precedes; s.live[before] {
 			f = f.and(way)
+		} else if !goesOn || s.mayLinger[before] {
+			f.unskipped &= way.unskipped
 		}
 	}
 	return f
