@@ -95,6 +95,7 @@ func (d *dealer) grant(nodes []*node, demands []engine.Demand) {
 			next(i + 1)
 		default:
 			d.report.Tally["a grant"]++
+			d.audit.policies[d.queue].granted = d.now
 			d.trace("%s grants %s %d permits for %s", d.name, nodes[i].name, permits[i], d.queue)
 			query(nodes[i], func() *engine.Query[bool] { return engine.GrantCall(d.queue, demands[i].Round, permits[i]) }, func(taken, done bool) {
 				if !taken || !done {

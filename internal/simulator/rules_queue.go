@@ -18,6 +18,7 @@ type policy struct {
 	protocol.QueueSettings
 	binding time.Time   // after which every node must go by it
 	claims  []time.Time // since then
+	granted time.Time   // the latest permit, until a claim has used it
 }
 
 func (a *audit) readPolicies() {
@@ -52,6 +53,10 @@ func isAdmitted(r *record, t *task, e *protocol.Event) {
 func (a *audit) checkRate(queue string, p *policy, at time.Time) {
 	if p.Rate.Tasks == 0 {
 		return
+	}
+	granted := p.granted
+	if p.granted = (time.Time{}); !granted.IsZero() && !a.isSteadySince(granted) {
+		return // the permit is an earlier dealer's, which the present one can't know of
 	}
 	perSecond := float64(p.Rate.Tasks) / p.Rate.Per.Seconds()
 	p.claims = append(slices.DeleteFunc(p.claims, func(claimed time.Time) bool { return !a.isSteadySince(claimed) }), at)
