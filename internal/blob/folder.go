@@ -9,7 +9,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/segno-flow/segno/internal/wholefile"
@@ -22,7 +24,10 @@ const (
 )
 
 // Folder is a [protocol.DataBackend] on a file system. Only this user can read what it makes.
-type Folder struct{ root string }
+type Folder struct {
+	root    string
+	placing sync.Mutex
+}
 
 // OpenFolder makes the folder if need be.
 func OpenFolder(path string) (*Folder, error) {
@@ -33,7 +38,7 @@ func OpenFolder(path string) (*Folder, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the data store can't use the folder %s: %w", path, err)
 	}
-	return &Folder{root}, nil
+	return &Folder{root: root}, nil
 }
 
 // makeFolder is os.MkdirAll whose work outlasts a power cut.
@@ -55,18 +60,41 @@ func (f *Folder) path(ref protocol.DataRef) string {
 }
 
 // Put implements [protocol.DataBackend].
-func (f *Folder) Put(_ context.Context, content io.Reader, ref func() protocol.DataRef) error {
+func (f *Folder) Put(ctx context.Context, content io.Reader, ref func() protocol.DataRef) error {
 	partial, err := os.CreateTemp(filepath.Join(f.root, Incoming), "*"+partialEnding)
 	if err != nil {
 		return err
 	}
 	if err = cmp.Or(fill(partial, content), partial.Close()); err == nil {
-		err = Publish(partial.Name(), f.path(ref()))
+		err = f.place(ctx, partial.Name(), ref())
 	}
 	if err != nil {
 		_ = os.Remove(partial.Name()) // or else a sweep does
 	}
 	return err
+}
+
+// place gives an upload its name. Windows replaces no file that is open, so there a sound one stays.
+func (f *Folder) place(ctx context.Context, partial string, ref protocol.DataRef) error {
+	if runtime.GOOS != "windows" {
+		return Publish(partial, f.path(ref))
+	}
+	f.placing.Lock()
+	defer f.placing.Unlock()
+	if err := Publish(partial, f.path(ref)); err == nil || !f.isSound(ctx, ref) {
+		return err
+	}
+	return os.Remove(partial)
+}
+
+func (f *Folder) isSound(ctx context.Context, ref protocol.DataRef) bool {
+	file, size, err := f.Get(ctx, ref)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	_, err = io.Copy(io.Discard, Verify(protocol.DataInfo{Ref: ref, Size: size}, file, func() error { return fs.ErrInvalid }))
+	return err == nil
 }
 
 func fill(file *os.File, content io.Reader) error {

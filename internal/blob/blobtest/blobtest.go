@@ -9,6 +9,7 @@ import (
 	"errors"
 	"io"
 	"log/slog"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -35,6 +36,7 @@ func Run(t *testing.T, open func(*testing.T) Subject) {
 		"a wrong hash leaves nothing":     wrongHash,
 		"damage is noticed and mended":    damage,
 		"one file from many at once":      manyAtOnce,
+		"a file is put while it is read":  putWhileRead,
 		"a sweep takes only idle uploads": sweep,
 		"files are listed and deleted":    listAndDelete,
 		"each store is enrolled once":     enrol,
@@ -178,7 +180,24 @@ func manyAtOnce(f *fixture) {
 	}
 }
 
+func putWhileRead(f *fixture) {
+	content, ref := Random(1000)
+	f.put(content)
+	reading, err := f.store.GetData(f.Context(), ref)
+	if err != nil {
+		f.Fatal(err)
+	}
+	defer reading.Close()
+	f.put(content)
+	if got, err := io.ReadAll(reading); err != nil || !bytes.Equal(got, content) {
+		f.Errorf("the reader got %d bytes and the error %v", len(got), err)
+	}
+}
+
 func sweep(f *fixture) {
+	if runtime.GOOS == "windows" {
+		f.Skip("skipped: Windows deletes no upload that is still open")
+	}
 	kept, _ := Random(10)
 	f.put(kept)
 	for idleSince, survives := range map[time.Time]bool{time.Now().Add(-time.Hour): true, time.Now().Add(time.Hour): false} {
