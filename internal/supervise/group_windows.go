@@ -24,6 +24,9 @@ func startGroup(cmd *exec.Cmd) (group, error) {
 	}
 	g := group{job: job}
 	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_NEW_PROCESS_GROUP | windows.CREATE_SUSPENDED}
+	if len(cmd.Args) == 3 && cmd.Args[0] == "cmd" && cmd.Args[1] == "/C" { // which doesn't read the escapes that others do
+		cmd.SysProcAttr.CmdLine = `cmd /S /C "` + cmd.Args[2] + `"`
+	}
 	if err := cmd.Start(); err != nil {
 		g.end()
 		return group{}, err

@@ -9,6 +9,7 @@ import (
 
 	"github.com/segno-flow/segno/internal/store"
 	"github.com/segno-flow/segno/internal/store/storetest"
+	"github.com/segno-flow/segno/internal/wholefile"
 )
 
 func open(t *testing.T, path string) *Store {
@@ -48,7 +49,7 @@ func TestAFileInUseIsRefusedUnderAnyName(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "segno.db")
 	first := open(t, path)
 	refused(t, path, "in use by another process")
-	if link := path + ".link"; os.Symlink(path, link) == nil {
+	if link := path + ".link"; os.Symlink(path, link) == nil && wholefile.Same(path, link) {
 		refused(t, link, "in use by another process")
 	}
 	if err := first.Close(); err != nil {
