@@ -7,7 +7,6 @@ import (
 	"github.com/segno-flow/segno/internal/cli"
 	"github.com/segno-flow/segno/internal/family"
 	"github.com/segno-flow/segno/internal/render"
-	"github.com/segno-flow/segno/protocol"
 )
 
 type showCommand struct {
@@ -32,11 +31,8 @@ func (c *showCommand) Run(ctx context.Context) error {
 	}
 	run, err = c.await(ctx, c.server, run)
 	return errors.Join(err, c.print(run, func() string {
-		text := render.Run(run, c.shell()) + render.Obstacles(cli.QueuesOf(ctx, c.server, run), c.shell()) +
-			render.HaltedChildren(family.Halted(ctx, c.server, run), c.shell())
-		if run.Status == protocol.Failed || run.Status == protocol.Stuck {
-			text += render.NewerVersion(run, cli.LatestVersion(ctx, c.server, run.Flow), c.shell())
-		}
-		return text
+		return render.Run(run, c.shell()) + render.Obstacles(cli.QueuesOf(ctx, c.server, run), c.shell()) +
+			render.HaltedChildren(family.Halted(ctx, c.server, run), c.shell()) +
+			render.NewerVersion(run, cli.NewerVersion(ctx, c.server, run), c.shell())
 	}))
 }

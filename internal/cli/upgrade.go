@@ -99,10 +99,14 @@ func (u Upgrade) choose(ctx context.Context) (ids []protocol.RunID, err error) {
 	return slices.Compact(ids), nil // a run may have changed its status between two lists
 }
 
-// LatestVersion returns that of a flow. It only explains a run, so if it can't be read it is 0.
-func LatestVersion(ctx context.Context, server protocol.Service, flow string) int {
-	latest, err := server.Flow(ctx, flow, 0)
-	if err != nil {
+// NewerVersion returns the latest version of its flow for a run that needs repair and is behind it, or else 0. It only
+// explains a run, so it is also 0 if it can't be read.
+func NewerVersion(ctx context.Context, server protocol.Service, run *protocol.Run) int {
+	if run.Status != protocol.Failed && run.Status != protocol.Stuck {
+		return 0
+	}
+	latest, err := server.Flow(ctx, run.Flow, 0)
+	if err != nil || latest.Version <= run.Version {
 		return 0
 	}
 	return latest.Version

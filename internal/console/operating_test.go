@@ -113,6 +113,16 @@ func TestARunLeadsToAStuckChildAtAnyDepth(t *testing.T) {
 	f.expect(linked(t, f.expect(top, nil, 200, "is stuck, and waits for an operator"), "Child run"), nil, 200, "Why it is stuck", "Retry")
 }
 
+func TestAFailedRunSaysThatItsFlowHasANewerVersion(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, "flow pay\nworker charge\ncharge")
+	page := runPath(f.Begin("pay", ""))
+	f.work("charge", "", &protocol.Failure{Code: "CLOSED", Final: true})
+	f.expect(page, nil, 200, "Failed", "!segno upgrade")
+	testenv.Must(f.Service().Deploy(t.Context(), protocol.DeployRequest{Source: "flow pay\nworker charge(retries = 9)\ncharge"}))
+	f.expect(page, nil, 200, "keeps version 1", "segno upgrade pay")
+}
+
 func TestTheCustomersLinkOpensTheirPage(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, orderFlow)

@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/segno-flow/segno/flow"
+	"github.com/segno-flow/segno/internal/cli"
 	"github.com/segno-flow/segno/internal/family"
 	"github.com/segno-flow/segno/internal/pages"
 	"github.com/segno-flow/segno/internal/render"
@@ -26,6 +27,7 @@ type runPage struct {
 	Waits   []wait
 	More    int                   // open tasks beyond Waits
 	Halted  []protocol.RunSummary // children that wait for an operator
+	Newer   int                   // the latest version of the flow, if the run needs repair and is behind it
 	Chosen  *taskPanel
 	Tab     string
 	Tabs    []link
@@ -93,6 +95,7 @@ func (c console) run(r *pages.Request) (*pages.Page, error) {
 	}
 	p.Buttons, p.Diagram = runButtons(r.Viewer(), run), diagramOf(p.plan, p.mark)
 	p.Halted = family.Halted(r.Context(), c.Service, run)
+	p.Newer = cli.NewerVersion(r.Context(), c.Service, run)
 	for _, tab := range runTabs {
 		p.Tabs = append(p.Tabs, link{pages.Sentence(tab), p.url("tab", tab) + "#tabs", tab == p.Tab})
 	}
