@@ -172,6 +172,29 @@ func TestWhatAnExpressionMayRead(t *testing.T) {
 	}
 }
 
+func TestWhereAHandlerMayGoBackTo(t *testing.T) {
+	for chain, allowed := range map[string]bool{
+		"w1.decisionBranch(A = w2, B = finish(X)).onFailure(resetTo(w2))":                                                    true,
+		"w1.decisionBranch(A = w2, B = w3.next(finish(X))).onFailure(resetTo(w2))":                                           false,
+		"parallel(w1, next(w2, dependsOn = w1).onFailure(resetTo(w1)))":                                                      true,
+		"parallel(w1.next(a1), next(w2, dependsOn = a1).onTimeout(w3).onFailure(resetTo(w1)))":                               true,
+		"parallel(w1, next(next(w2, dependsOn = w1).next(w3)).onFailure(resetTo(w1)))":                                       true,
+		"parallel(w1, next(w2, dependsOn = w1).meanwhile(w3).onFailure(resetTo(w1)))":                                        true,
+		"parallel(w1.next(a1), next(w3.next(w2, dependsOn = a1)).onFailure(resetTo(a1)))":                                    false,
+		"parallel(w1.decisionBranch(A = a1, B = skip), next(w2, dependsOn = a1).onFailure(resetTo(a1)))":                     false,
+		"race(w1.next(finish(X)), w2.next(abort(no))).onFailure(resetTo(w1))":                                                true,
+		"parallel(w1.next(a1), parallel(next(w2, dependsOn = a1), w3).onFailure(resetTo(a1)))":                               false,
+		"parallel(w1, parallel(next(w2, dependsOn = w1), next(w3, dependsOn = w1)).onFailure(resetTo(w1)))":                  true,
+		"race(w1.next(finish(X)), w2).next(w3).onFailure(resetTo(w1))":                                                       false,
+		"race(w1.decisionBranch(A = w2.next(finish(X)), B = w3.next(finish(Y))), a1.next(abort(no))).onFailure(resetTo(w2))": false,
+	} {
+		_, err := compile("test.flow", declared(chain, ""))
+		if (err == nil) != allowed || err != nil && !strings.Contains(err.Error(), "which some path leaves out") {
+			t.Errorf("%s: got %v, want allowed = %t", chain, err, allowed)
+		}
+	}
+}
+
 func TestDeadlocks(t *testing.T) {
 	for chain, deadlocks := range map[string]bool{
 		"next(w1, dependsOn = w1)":                                                   true,

@@ -173,13 +173,14 @@ func (s *sweep) derive(id NodeID) facts {
 	case OpMerge:
 		return s.merge(n)
 	case OpRaceEnd:
-		return s.merge(n).or(facts{settled: s.span(n.Entry, id)})
+		return s.raceEnd(id)
 	case OpGateEnd:
 		return s.gateEnd(n.After[0], n.After[1])
 	case OpCatch:
 		f, exit := s.facts[n.Entry], s.facts[n.After[0]]
 		step := s.span(n.Entry, id)
-		return f.or(facts{precedes: exit.precedes, reached: exit.unskipped & step, unskipped: exit.unskipped & step, settled: step})
+		reached := exit.unskipped & (step | s.awaitedFirst(n.Entry))
+		return f.or(facts{precedes: exit.precedes, reached: reached, unskipped: reached, settled: step})
 	}
 	var f facts
 	for _, before := range n.After {
@@ -227,6 +228,34 @@ func (s *sweep) merge(n *Node) facts {
 			f = f.and(way)
 		} else if !goesOn || s.mayLinger[before] {
 			f.unskipped &= way.unskipped
+		}
+	}
+	return f
+}
+
+// awaitedFirst returns the tasks that the step at a node has reached, by dependsOn, before any of it can fail.
+func (s *sweep) awaitedFirst(id NodeID) uint64 {
+	n := &s.Nodes[id]
+	if n.Op == OpGate {
+		return s.facts[id].reached
+	} else if n.Op != OpGuard && n.Op != OpMeanwhile {
+		return 0
+	}
+	tasks := anything.reached
+	for _, first := range n.Next {
+		if first != n.Catch {
+			tasks &= s.awaitedFirst(first)
+		}
+	}
+	return tasks
+}
+
+func (s *sweep) raceEnd(id NodeID) facts {
+	n := &s.Nodes[id]
+	f := s.merge(n).or(facts{settled: s.span(n.Entry, id)})
+	if !s.live[id] { // no lane can win, so none is given up
+		for _, win := range n.After {
+			f.unskipped |= s.facts[win].unskipped
 		}
 	}
 	return f
