@@ -94,7 +94,7 @@ func (r *Run) hasRead(reader, task flow.NodeID) bool {
 func (r *Run) readSince(id flow.NodeID, event Seq) bool {
 	s := r.node(id)
 	wasJudged := r.spec(id).Until != nil && !r.isList(id) && s.status != open && s.status != pending
-	return s.opened > event || wasJudged && s.settled >= event
+	return s.opened > event || wasJudged && (s.settled >= event || s.is(judgedLate))
 }
 
 // follow crosses an edge. A way that was not taken stays so, and a step that failed is tried again as a whole.

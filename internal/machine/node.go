@@ -62,24 +62,25 @@ var reasonNames = [...]protocol.Reason{
 type flags uint32
 
 const (
-	reported  flags = 1 << iota // the latest attempt has given its result
-	final                       // which was a final error
-	doubtful                    // an earlier attempt with this key may have taken effect
-	again                       // it was done and runs again: what needed it waits
-	owed                        // it is to be compensated
-	waived                      // its compensation was found needless, or skipped
-	frozen                      // nothing happens to it until the undoing ends
-	cleared                     // and then a reset wipes it
-	target                      // the reset went back to this task
-	late                        // a catch that fired after the chain had gone on
-	abandoned                   // it was cancelled while open, so the flow never sees its output or error
-	erred                       // what it reported was an error
-	bypassed                    // an operator skipped it, so being done is no sign of an effect
-	unjudged                    // it is done, but until has yet to say whether for good
-	spared                      // it had ended when its meanwhile was abandoned, so its outcome stands although it is skipped
-	forfeited                   // it was dropped before its lane was given up, so what depends on it is still skipped
-	resumed                     // it is a resume that runs it again
-	overruled                   // an operator settled it while a worker held it, whose late result the flow never sees
+	reported   flags = 1 << iota // the latest attempt has given its result
+	final                        // which was a final error
+	doubtful                     // an earlier attempt with this key may have taken effect
+	again                        // it was done and runs again: what needed it waits
+	owed                         // it is to be compensated
+	waived                       // its compensation was found needless, or skipped
+	frozen                       // nothing happens to it until the undoing ends
+	cleared                      // and then a reset wipes it
+	target                       // the reset went back to this task
+	late                         // a catch that fired after the chain had gone on
+	abandoned                    // it was cancelled while open, so the flow never sees its output or error
+	erred                        // what it reported was an error
+	bypassed                     // an operator skipped it, so being done is no sign of an effect
+	unjudged                     // it is done, but until has yet to say whether for good
+	spared                       // it had ended when its meanwhile was abandoned, so its outcome stands although it is skipped
+	forfeited                    // it was dropped before its lane was given up, so what depends on it is still skipped
+	resumed                      // it is a resume that runs it again
+	overruled                    // an operator settled it while a worker held it, whose late result the flow never sees
+	judgedLate                   // its until has read an outcome that came after the round had ended
 )
 
 // node is the state of one node of the plan and, for a task, of its latest execution.

@@ -3,8 +3,10 @@ package machine
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/segno-flow/segno/flow"
+	"github.com/segno-flow/segno/formula"
 	"github.com/segno-flow/segno/protocol"
 )
 
@@ -23,7 +25,9 @@ func (t *Turn) endRound(id flow.NodeID) {
 func (t *Turn) judge(id flow.NodeID) {
 	s, n := t.edit(id), t.spec(id)
 	verdict, failure := t.evaluate(n.Until, scope{Turn: t, subject: id, ended: true})
-	s.flags &^= unjudged
+	if s.flags &^= unjudged; t.readsNewerThan(n.Until, s.settled) {
+		s.flags |= judgedLate
+	}
 	rounds := cmp.Or(n.Task.Max, flow.DefaultMax)
 	switch {
 	case failure != nil:
@@ -46,4 +50,12 @@ func (t *Turn) judge(id flow.NodeID) {
 	s.status, s.key, s.previous = failed, 0, s.output // the round is done, so a retry is new work
 	s.error = t.record(Event{Type: taskFailed, Node: id, Payload: encodeFailure(failure)})
 	t.taskFailed(id, failure)
+}
+
+// readsNewerThan reports whether an expression may read an outcome that has come since an event.
+func (r *Run) readsNewerThan(expr *formula.Expr, event Seq) bool {
+	return r.LastSeq > event && slices.ContainsFunc(expr.Reads(), func(read formula.Read) bool {
+		id, isTask := r.Plan.TaskNode(read.Name)
+		return read.Name == "errors" || isTask && r.nodes[id].known > event
+	})
 }
