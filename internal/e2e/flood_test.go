@@ -90,7 +90,8 @@ func TestAThousandLargeStartsMayWaitAtOnce(t *testing.T) {
 	const callers = 1024
 	s := startSystem(t)
 	s.deploy(jobFlow)
-	body := `{"flow": "job", "input": "` + strings.Repeat("x", 100<<10) + `"}`
+	// Brief, since the server has five seconds for all answers, and the race detector makes each ten times as slow.
+	body := `{"flow": "job", "brief": true, "input": "` + strings.Repeat("x", 100<<10) + `"}`
 	var calling sync.WaitGroup
 	defer calling.Wait()
 	for range callers {

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"syscall"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -17,9 +16,8 @@ import (
 )
 
 const (
-	readers      = 8
-	writers      = 4 // the engine's commits, the heartbeat, and deploys
-	writeTimeout = 15 * time.Second
+	readers = 8
+	writers = 4 // the engine's commits, the heartbeat, and deploys
 
 	codeStatementExists, codeStatementMissing = "42P05", "26000"
 	codeReadOnly                              = "25006"
@@ -93,12 +91,17 @@ func durably() *pgx.Batch {
 
 // transact runs a batch as one transaction.
 func (c *connections) transact(ctx context.Context, batch *pgx.Batch) error {
-	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+	bytes := blobBytes(batch)
+	ctx, cancel := context.WithTimeout(ctx, writeTime(bytes))
 	defer cancel()
-	err := c.writer.AcquireFunc(ctx, func(conn *pgxpool.Conn) error {
+	err := c.writer.AcquireFunc(ctx, func(conn *pgxpool.Conn) (err error) {
 		notes := conn.Conn().PgConn().CustomData()
 		defer delete(notes, unreplicated)
-		err := conn.SendBatch(ctx, batch).Close()
+		if bytes < largeWrite {
+			err = conn.SendBatch(ctx, batch).Close()
+		} else {
+			err = sendInTurn(ctx, conn.Conn(), batch)
+		}
 		if err == nil && notes[unreplicated] != nil {
 			return errors.New("the wait for the synchronous standby was cancelled, so a failover could lose the commit")
 		}

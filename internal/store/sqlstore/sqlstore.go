@@ -36,32 +36,42 @@ type Dialect interface {
 // Shared implements all of [store.Store] but Commit, Settle and Close.
 type Shared struct{ Dialect }
 
-// readTimeout ends a read on a connection that has gone silent.
-const readTimeout = 15 * time.Second
+// rowTimeout ends a read on a connection that has gone silent. It holds for each row, since a run may have any size.
+const rowTimeout = 15 * time.Second
 
 // all runs a query, and returns what scan makes of each row.
 func all[T any](ctx context.Context, s Shared, scan func(*sql.Rows, *T) error, query string, args ...any) ([]T, error) {
-	ctx, cancel := context.WithTimeout(ctx, readTimeout)
-	defer cancel()
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	silence := time.AfterFunc(rowTimeout, func() { cancel(context.DeadlineExceeded) })
+	defer silence.Stop()
 	rows, err := s.Query(ctx, query, args...)
 	if err != nil {
-		return nil, fmt.Errorf("reading the store: %w", Explain(err))
+		return nil, readFailure(ctx, err)
 	}
 	defer rows.Close()
 	var found []T
 	for rows.Next() {
+		silence.Reset(rowTimeout)
 		found = append(found, *new(T))
 		if err := scan(rows, &found[len(found)-1]); err != nil {
 			if ctx.Err() == nil && rows.Err() == nil { // so it is the row that is wrong
 				err = fmt.Errorf("%w (%w)", store.ErrDamaged, err)
 			}
-			return nil, fmt.Errorf("reading the store: %w", err)
+			return nil, readFailure(ctx, err)
 		}
 	}
 	if err := rows.Err(); err != nil {
-		return nil, fmt.Errorf("reading the store: %w", Explain(err))
+		return nil, readFailure(ctx, err)
 	}
 	return found, nil
+}
+
+func readFailure(ctx context.Context, err error) error {
+	if cause := context.Cause(ctx); errors.Is(cause, context.DeadlineExceeded) { // which the driver takes for a caller who left
+		err = cause
+	}
+	return fmt.Errorf("reading the store: %w", Explain(err))
 }
 
 func single[T any](rows *sql.Rows, value *T) error { return rows.Scan(value) }
