@@ -83,7 +83,7 @@ func (s *Store) Commit(ctx context.Context, batch *store.Batch) error {
 			statements.Queue(w.query, w.arrays(batch, w.Rows(batch))...)
 		}
 	}
-	return s.transactFenced(ctx, statements)
+	return s.fencedOutcome(s.transactErasing(ctx, statements, len(batch.ErasedEntries)))
 }
 
 func (s *Store) behindFence() *pgx.Batch {
@@ -92,8 +92,8 @@ func (s *Store) behindFence() *pgx.Batch {
 	return &batch
 }
 
-func (s *Store) transactFenced(ctx context.Context, batch *pgx.Batch) error {
-	err := s.transact(ctx, batch)
+// fencedOutcome takes the end of a transaction behind the fence. After any error it may still land.
+func (s *Store) fencedOutcome(err error) error {
 	if err == nil {
 		return nil
 	}

@@ -91,7 +91,11 @@ func durably() *pgx.Batch {
 
 // transact runs a batch as one transaction.
 func (c *connections) transact(ctx context.Context, batch *pgx.Batch) error {
-	bytes := blobBytes(batch)
+	return c.transactErasing(ctx, batch, 0)
+}
+
+func (c *connections) transactErasing(ctx context.Context, batch *pgx.Batch, entries int) error {
+	bytes := blobBytes(batch) + entries*erasedEntryBytes
 	ctx, cancel := context.WithTimeout(ctx, writeTime(bytes))
 	defer cancel()
 	err := c.writer.AcquireFunc(ctx, func(conn *pgxpool.Conn) (err error) {

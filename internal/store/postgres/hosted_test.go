@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/segno-flow/segno/internal/pgtest"
+	"github.com/segno-flow/segno/internal/store"
 	"github.com/segno-flow/segno/internal/store/sqlstore"
 	"github.com/segno-flow/segno/internal/testenv"
 )
@@ -47,6 +48,11 @@ func timeLimits(t *testing.T, url string) {
 
 func TestACommitThatNoStandbyHasIsNotAcknowledged(t *testing.T) {
 	t.Parallel()
+	t.Run("small", func(t *testing.T) { withoutStandby(t, entry) })
+	t.Run("large", func(t *testing.T) { withoutStandby(t, largeEntry) })
+}
+
+func withoutStandby(t *testing.T, batch func(id int64) *store.Batch) {
 	url := pgtest.Use(t, pgtest.Launch).URL()
 	s := joined(t, url)
 	testenv.Check(t, pgtest.Exec(url, `ALTER SYSTEM SET synchronous_standby_names = 'absent'`))
@@ -55,7 +61,7 @@ func TestACommitThatNoStandbyHasIsNotAcknowledged(t *testing.T) {
 	go func() {
 		var err error
 		for id := int64(1); err == nil; id++ { // until the setting holds
-			err = s.Commit(t.Context(), entry(id))
+			err = s.Commit(t.Context(), batch(id))
 		}
 		ended <- err
 	}()

@@ -9,7 +9,12 @@ import (
 	"github.com/segno-flow/segno/internal/pgconnect"
 )
 
-const largeWrite = 8 << 20 // bytes
+const (
+	largeWrite = 8 << 20 // bytes
+
+	// erasedEntryBytes stands for a size that is not known. It allows the time to find an entry of a few MiB on disk.
+	erasedEntryBytes = 32 << 10
+)
 
 // writeTime grows with the size, or a commit that is too large for a slow disk or path would fail at every try.
 func writeTime(bytes int) time.Duration { return 15*time.Second + time.Duration(bytes>>20)*time.Second }

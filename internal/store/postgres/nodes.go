@@ -102,5 +102,5 @@ func (s *Store) changeShards(ctx context.Context, query string, argument any) er
 	}
 	batch := s.behindFence()
 	batch.Queue(query, int64(s.node), argument)
-	return s.transactFenced(ctx, batch)
+	return s.fencedOutcome(s.transact(ctx, batch))
 }

@@ -1,6 +1,6 @@
 // Package postgres is the store that several nodes share. It also holds their leases on shards, by its own clock.
 //
-// Every transaction is sent in one piece and keeps no state in its session, so a pooler may stand in between.
+// No transaction keeps state in its session, so a pooler may stand in between. All but the largest are sent in one piece.
 package postgres
 
 import (

@@ -47,6 +47,11 @@ func entry(id int64) *store.Batch {
 	return &store.Batch{Entries: []store.Entry{{ID: id, Data: []byte("x")}}}
 }
 
+// largeEntry is sent a statement at a time.
+func largeEntry(id int64) *store.Batch {
+	return &store.Batch{Entries: []store.Entry{{ID: id, Data: make([]byte, largeWrite)}}}
+}
+
 func TestPostgres(t *testing.T) {
 	server := pgtest.Use(t, pgtest.Open)
 	t.Run("searches use indexes", func(t *testing.T) { searchesUseIndexes(t, joined(t, server.Database(t))) })
@@ -163,7 +168,9 @@ func eviction(t *testing.T, url string) {
 	testenv.Check(t, other.Evict(ctx, old.node))
 	refused(t, wake(), "terminating connection")
 	_, beat := old.Beat(ctx, old.node, time.Minute, false)
-	for i, err := range []error{beat, old.Commit(ctx, &store.Batch{}), old.Commit(ctx, entry(1)), old.Settle(ctx), old.Acquire(ctx, 1)} {
+	for i, err := range []error{
+		beat, old.Commit(ctx, &store.Batch{}), old.Commit(ctx, entry(1)), old.Commit(ctx, largeEntry(1)), old.Settle(ctx), old.Acquire(ctx, 1),
+	} {
 		if !errors.Is(err, store.ErrFenced) {
 			t.Errorf("call %d of the evicted node gave %v", i, err)
 		}
@@ -191,6 +198,7 @@ func durability(t *testing.T, url string) {
 	s := joined(t, url)
 	testenv.Check(t, pgtest.Exec(url, `ALTER TABLE segno_log ADD COLUMN waited text DEFAULT current_setting('synchronous_commit') CHECK (waited = 'on')`))
 	testenv.Check(t, s.Commit(t.Context(), entry(1)))
+	testenv.Check(t, s.Commit(t.Context(), largeEntry(3)))
 	refused(t, pgtest.Exec(url, `INSERT INTO segno_log (id, data) VALUES (2, 'x')`), "violates check")
 }
 

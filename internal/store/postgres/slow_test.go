@@ -11,6 +11,7 @@ import (
 	"github.com/segno-flow/segno/internal/pgtest"
 	"github.com/segno-flow/segno/internal/store"
 	"github.com/segno-flow/segno/internal/testenv"
+	"github.com/segno-flow/segno/protocol"
 )
 
 // narrowed returns a URL that leads to the same database at no more than 2 MiB a second.
@@ -95,13 +96,31 @@ func TestALargeCommitWaitsForASlowStatementAndIsWhole(t *testing.T) {
 	expectEntries(t, s, ids, len(ids))
 }
 
-func TestAReadThatGetsNoRowEnds(t *testing.T) {
+func TestALargeErasureTakesItsTime(t *testing.T) {
+	testenv.OnlyLong(t)
+	t.Parallel()
+	database := pgtest.Use(t, pgtest.Launch).URL()
+	s := joined(t, database)
+	testenv.Check(t, pgtest.Exec(database, `INSERT INTO segno_log SELECT generate_series(1, 1000), 'x';
+		CREATE FUNCTION dawdle() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN PERFORM pg_sleep(16); RETURN NULL; END $$;
+		CREATE TRIGGER dawdle AFTER DELETE ON segno_log EXECUTE FUNCTION dawdle()`))
+	erasure := &store.Batch{Erased: []protocol.RunID{1}}
+	for id := range int64(1000) {
+		erasure.ErasedEntries = append(erasure.ErasedEntries, id+1)
+	}
+	expectEntries(t, s, erasure.ErasedEntries, 1000)
+	testenv.Check(t, s.Commit(t.Context(), erasure))
+	expectEntries(t, s, erasure.ErasedEntries, 0)
+}
+
+func TestAReadWhoseRowsStopComingEnds(t *testing.T) {
 	testenv.OnlyLong(t)
 	t.Parallel()
 	database := pgtest.Use(t, pgtest.Launch).URL()
 	s := joined(t, database)
 	testenv.Check(t, pgtest.Exec(database, `DROP TABLE segno_log;
-		CREATE VIEW segno_log AS SELECT 1::bigint AS id, 'x'::bytea AS data FROM pg_sleep(300)`))
+		CREATE VIEW segno_log AS SELECT 1::bigint AS id, repeat('x', 100000)::bytea AS data
+			FROM generate_series(1, 3) AS n WHERE pg_sleep(n / 3 * 300) IS NOT NULL`))
 	if _, err := s.Entries(t.Context(), []int64{1}); !errors.Is(err, context.DeadlineExceeded) || errors.Is(err, context.Canceled) {
 		t.Fatalf("got %v, want a timeout", err)
 	}

@@ -68,8 +68,8 @@ func all[T any](ctx context.Context, s Shared, scan func(*sql.Rows, *T) error, q
 }
 
 func readFailure(ctx context.Context, err error) error {
-	if cause := context.Cause(ctx); errors.Is(cause, context.DeadlineExceeded) { // which the driver takes for a caller who left
-		err = cause
+	if errors.Is(err, context.Canceled) && errors.Is(context.Cause(ctx), context.DeadlineExceeded) {
+		err = context.DeadlineExceeded // the driver took the silence for a caller who left
 	}
 	return fmt.Errorf("reading the store: %w", Explain(err))
 }
