@@ -19,17 +19,11 @@ type membership struct {
 
 	turn    sync.Mutex // guards the rest
 	self    store.NodeID
+	roster  store.Roster // as last read
 	owned   store.Shards // as the engine was last told
 	leaving bool
 	unsure  bool      // a release failed, and may yet land
 	steady  time.Time // since when heartbeats have succeeded without a gap
-}
-
-func (n *Node) hasLease() bool { return n.renewedWithin(nodeLease) }
-
-func (n *Node) renewedWithin(span time.Duration) bool {
-	renewed := n.renewed.Load()
-	return renewed != nil && time.Since(*renewed) <= span
 }
 
 func (n *Node) keepBeating(ctx context.Context) {
@@ -54,16 +48,14 @@ func (n *Node) keepBeating(ctx context.Context) {
 
 // keepPlace renews the lease, joining first if need be, and moves towards an even spread of the shards.
 func (n *Node) keepPlace(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, nodeLease/2)
-	defer cancel()
 	n.turn.Lock()
 	defer n.turn.Unlock()
 	err := n.beat(ctx)
 	if errors.Is(err, store.ErrFenced) {
 		n.log.Warn("this node's lease expired, so it has lost its shards; it joins again", "node", n.self)
-		n.own(store.Shards{})
-		n.self = 0
-		n.publish(store.Roster{}, false)
+		n.own(ctx, store.Shards{})
+		n.self, n.roster = 0, store.Roster{}
+		n.route(false)
 		err = n.beat(ctx)
 	}
 	return err
@@ -72,20 +64,16 @@ func (n *Node) keepPlace(ctx context.Context) error {
 func (n *Node) beat(ctx context.Context) error {
 	acted := n.self == 0
 	if n.self == 0 {
-		self, err := n.store.Join(ctx, n.address, nodeLease)
-		if err != nil {
+		if err := n.join(ctx); err != nil {
 			return err
 		}
-		n.self, n.unsure = self, false
-		n.log.Info("joined the cluster", "node", self, "address", n.address)
 	}
 	const maxMoves = 4 // evict, acquire or release, and see the result
 	for range maxMoves {
-		roster, err := n.renew(ctx)
-		if err != nil {
+		if err := n.renew(ctx); err != nil {
 			return err
 		}
-		moved, err := n.rebalance(ctx, roster)
+		moved, err := n.rebalance(ctx)
 		if err != nil {
 			return err
 		}
@@ -100,40 +88,61 @@ func (n *Node) beat(ctx context.Context) error {
 	return nil
 }
 
+func (n *Node) join(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, callLimit)
+	defer cancel()
+	self, err := n.store.Join(ctx, n.address, nodeLease)
+	if err != nil {
+		return err
+	}
+	n.self, n.unsure = self, false
+	n.log.Info("joined the cluster", "node", self, "address", n.address)
+	return nil
+}
+
 // renew reads the roster, and makes the engine and the routes agree with it.
-func (n *Node) renew(ctx context.Context) (*store.Roster, error) {
+func (n *Node) renew(ctx context.Context) error {
 	if n.unsure {
-		if err := n.store.Settle(ctx); err != nil {
-			return nil, err
+		if err := n.keepingLease(ctx, func() error { return n.store.Settle(ctx) }); err != nil {
+			return err
 		}
 		n.unsure = false
 	}
-	roster, err := n.store.Beat(ctx, n.self, nodeLease, n.leaving || n.aside.Load())
-	if err != nil {
-		return nil, err
+	if err := n.extendLease(ctx); err != nil {
+		return err
 	}
-	now, lapsed := time.Now(), !n.renewedWithin(nodeLease/2)
-	if n.renewed.Store(&now); lapsed {
-		n.steady = now
-	}
-	n.own(roster.ShardsOf(n.self))
-	n.publish(*roster, lapsed) // those who stopped acting for want of a lease wait for a new view
-	return roster, nil
+	n.own(ctx, n.roster.ShardsOf(n.self))
+	return nil
 }
 
-func (n *Node) own(shards store.Shards) {
+func (n *Node) own(ctx context.Context, shards store.Shards) {
 	if shards != n.owned {
+		_ = n.keepingLease(ctx, func() error { n.engine.Own(shards); return nil })
 		n.owned = shards
-		n.engine.Own(shards)
+		n.route(false)
 		n.log.Info("the shards have moved", "node", n.self, "owned", len(shards.List()))
 	}
 }
 
+// route publishes the roster, in which a shard that this node holds but doesn't serve has no owner.
+func (n *Node) route(force bool) {
+	roster := n.roster
+	for shard, owner := range roster.Owners {
+		if owner == n.self && !n.owned[shard] {
+			roster.Owners[shard] = 0
+		}
+	}
+	n.publish(roster, force)
+}
+
 // rebalance makes one move, and reports whether there was one to make.
-func (n *Node) rebalance(ctx context.Context, roster *store.Roster) (bool, error) {
+func (n *Node) rebalance(ctx context.Context) (bool, error) {
+	roster := &n.roster
 	// After an outage of the database every lease has expired, and the others should get the time to renew theirs.
 	if expired := slices.IndexFunc(roster.Nodes, func(node store.Node) bool { return node.Expired }); expired >= 0 && time.Since(n.steady) >= 2*heartbeat {
 		n.log.Warn("taking over from a node whose lease has expired", "node", roster.Nodes[expired].ID, "address", roster.Nodes[expired].Address)
+		ctx, cancel := context.WithTimeout(ctx, callLimit)
+		defer cancel()
 		return true, n.store.Evict(ctx, roster.Nodes[expired].ID)
 	}
 	if n.judgeReach(roster) {
@@ -146,12 +155,12 @@ func (n *Node) rebalance(ctx context.Context, roster *store.Roster) (bool, error
 		for _, shard := range mine[share:] {
 			kept[shard] = false
 		}
-		n.own(kept)
-		err := n.store.Release(ctx, mine[share:])
+		n.own(ctx, kept)
+		err := n.keepingLease(ctx, func() error { return n.store.Release(ctx, mine[share:]) })
 		n.unsure = err != nil
 		return true, err
 	case len(mine) < share && slices.Contains(roster.Owners[:], 0):
-		return true, n.store.Acquire(ctx, share-len(mine))
+		return true, n.keepingLease(ctx, func() error { return n.store.Acquire(ctx, share-len(mine)) })
 	default:
 		return false, nil
 	}
