@@ -90,8 +90,7 @@ func TestAThousandLargeStartsMayWaitAtOnce(t *testing.T) {
 	const callers = 1024
 	s := startSystem(t)
 	s.deploy(jobFlow)
-	// Brief, since the server has five seconds for all answers, and the race detector makes each ten times as slow.
-	body := `{"flow": "job", "brief": true, "input": "` + strings.Repeat("x", 100<<10) + `"}`
+	body := `{"flow": "job", "input": "` + strings.Repeat("x", 100<<10) + `"}`
 	var calling sync.WaitGroup
 	defer calling.Wait()
 	for range callers {
@@ -103,5 +102,5 @@ func TestAThousandLargeStartsMayWaitAtOnce(t *testing.T) {
 		})
 	}
 	eventually(t, "all to wait", func() bool { return t.Failed() || s.total(`segno_runs_started_total{flow="job"}`) == callers })
-	s.nodes[0].stop() // which answers them
+	s.workOnEachNode(func() {})
 }

@@ -29,7 +29,7 @@ func launchCapped(t *testing.T, seconds int, args ...string) *process {
 		t.Fatal(err)
 	}
 	caps := fmt.Sprintf("ulimit -d %d && ulimit -t %d && ", memoryCap>>10, seconds)
-	if strings.Contains(os.Getenv("GOFLAGS"), "-race") { // which takes ten times of both
+	if testenv.UnderRace {
 		caps = ""
 	}
 	return launch(t, []string{"GOMAXPROCS=4"}, "sh", append([]string{"-c", caps + `exec "$@"`, "sh", program("segno")}, args...)...)

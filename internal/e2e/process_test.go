@@ -10,10 +10,9 @@ import (
 	"github.com/segno-flow/segno/internal/testenv"
 )
 
-const (
-	adminToken = "the-admin-token-of-the-end-to-end-tests"
-	patience   = testenv.Patience
-)
+const adminToken = "the-admin-token-of-the-end-to-end-tests"
+
+var patience = testenv.Patience
 
 // process is a program under test. It is killed when its test ends.
 type process struct {

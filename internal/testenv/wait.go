@@ -1,12 +1,22 @@
 package testenv
 
 import (
+	"os"
+	"strings"
 	"testing"
 	"time"
 )
 
+// UnderRace reports whether the programs that tests build have the race detector, which makes them ten times as slow and large.
+var UnderRace = strings.Contains(os.Getenv("GOFLAGS"), "-race")
+
 // Patience is how long a test waits for what should take moments, on a busy machine.
-const Patience = time.Minute
+var Patience = func() time.Duration {
+	if UnderRace {
+		return 5 * time.Minute
+	}
+	return time.Minute
+}()
 
 // Await receives from a channel, or fails the test.
 func Await[T any](t testing.TB, what string, from <-chan T) (value T) {
