@@ -137,7 +137,10 @@ func (n *Node) Close() error {
 	n.EndWaits()
 	n.stop()
 	n.running.Wait()
-	err := n.engine.Close()
+	n.turn.Lock()
+	n.leaving = true
+	err := n.keepingLease(context.Background(), n.engine.Close)
+	n.turn.Unlock()
 	if n.self != 0 {
 		ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
 		defer cancel()

@@ -2,7 +2,10 @@ package cluster
 
 import (
 	"context"
+	"errors"
 	"time"
+
+	"github.com/segno-flow/segno/internal/store"
 )
 
 // callLimit is for a call to the store that waits for no commit. It leaves time for a second try within the lease.
@@ -20,6 +23,10 @@ func (n *Node) extendLease(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, callLimit)
 	defer cancel()
 	roster, err := n.store.Beat(ctx, n.self, nodeLease, n.leaving || n.aside.Load())
+	if errors.Is(err, store.ErrFenced) { // the owners of records stop acting now, though the engine may be busy
+		n.renewed.Store(nil)
+		n.route(true)
+	}
 	if err != nil {
 		return err
 	}
@@ -42,7 +49,7 @@ func (n *Node) keepingLease(ctx context.Context, wait func() error) error {
 		case err := <-done:
 			return err
 		case <-time.After(heartbeat):
-			_ = n.extendLease(ctx) // the next heartbeat reports a failure that lasts
+			_ = n.extendLease(context.WithoutCancel(ctx)) // the next heartbeat reports a failure that lasts
 		}
 	}
 }

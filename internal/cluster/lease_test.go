@@ -27,6 +27,14 @@ func TestShardsMoveAfterACommitThatOutlastsTheLease(t *testing.T) {
 			c.nodes = c.nodes[:2]
 		}},
 		{"in a hand-over", []int{128, 128}, []int{0, 256}, func(c *trio, _ string) { c.nodes[0].HandOver(c.ctx) }},
+		{"from the only node to its successor", []int{256}, []int{256}, func(c *trio, url string) {
+			closed, old := make(chan error), c.nodes[0]
+			go func() { closed <- old.Close() }()
+			testenv.Eventually(c, "the node to be stopping", func() bool { return old.Ready(c.ctx) != nil })
+			c.nodes = nil
+			c.join(url)
+			testenv.Check(c, <-closed)
+		}},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			t.Parallel()

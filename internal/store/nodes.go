@@ -20,7 +20,7 @@ type Shared interface {
 	Join(ctx context.Context, address string, lease time.Duration) (NodeID, error)
 	// Beat renews a node's lease, and says who owns what.
 	Beat(ctx context.Context, node NodeID, lease time.Duration, leaving bool) (*Roster, error)
-	// Acquire takes up to count shards that have no owner.
+	// Acquire takes up to count shards that have no owner. Like Release, it first waits for the commit under way.
 	Acquire(ctx context.Context, count int) error
 	// Release gives up shards. After an error it may still land, until Settle succeeds.
 	Release(ctx context.Context, shards []uint8) error

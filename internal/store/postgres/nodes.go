@@ -13,6 +13,9 @@ import (
 // expired also holds for a lease that ends further ahead than any is granted: the database's clock has gone back since.
 const expired = `expires NOT BETWEEN clock_timestamp() AND clock_timestamp() + interval '61 s'`
 
+// moveTime is short, since the node's commits wait for a move of shards.
+const moveTime = 2500 * time.Millisecond
+
 // Join implements [store.Shared].
 func (s *Store) Join(ctx context.Context, address string, lease time.Duration) (store.NodeID, error) {
 	s.fenced.Lock()
@@ -28,7 +31,7 @@ func (s *Store) Join(ctx context.Context, address string, lease time.Duration) (
 	return s.node, nil
 }
 
-// Beat implements [store.Shared]. It doesn't wait for a commit, however slow.
+// Beat implements [store.Shared]. It takes no lock that a commit holds.
 func (s *Store) Beat(ctx context.Context, node store.NodeID, lease time.Duration, leaving bool) (*store.Roster, error) {
 	var roster store.Roster
 	var batch pgx.Batch
@@ -97,6 +100,8 @@ func (s *Store) Release(ctx context.Context, shards []uint8) error {
 func (s *Store) changeShards(ctx context.Context, query string, argument any) error {
 	s.fenced.Lock()
 	defer s.fenced.Unlock()
+	ctx, cancel := context.WithTimeout(ctx, moveTime)
+	defer cancel()
 	if err := s.settle(ctx); err != nil {
 		return err
 	}

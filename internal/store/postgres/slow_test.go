@@ -125,3 +125,16 @@ func TestAReadWhoseRowsStopComingEnds(t *testing.T) {
 		t.Fatalf("got %v, want a timeout", err)
 	}
 }
+
+func TestAStuckMoveOfShardsGivesWayToCommits(t *testing.T) {
+	testenv.OnlyLong(t)
+	t.Parallel()
+	database := pgtest.Use(t, pgtest.Launch).URL()
+	s := joined(t, database)
+	testenv.Check(t, pgtest.Exec(database, `ALTER TABLE segno_shards ADD CONSTRAINT slowly CHECK (pg_sleep(10) IS NOT NULL) NOT VALID`))
+	if err := s.Acquire(t.Context(), 1); !errors.Is(err, context.DeadlineExceeded) {
+		t.Fatalf("got %v, want a timeout", err)
+	}
+	testenv.Check(t, s.Settle(t.Context()))
+	testenv.Check(t, s.Commit(t.Context(), entry(1)))
+}
