@@ -89,7 +89,7 @@ func (f Files) settle(ctx context.Context, text string, before int64) (deleted b
 	if err != nil {
 		return false, err
 	}
-	return !needed, f.Releases.EndRelease(ctx, text, before)
+	return !needed, f.Releases.EndRelease(ctx, text, before, now.UnixMilli())
 }
 
 // Spare comes before an upload is put in its place. It calls off the deletion of that content, or waits for its end.

@@ -124,3 +124,13 @@ func TestADeletionInDoubtRefusesUploadsUntilItsClaimLapses(t *testing.T) {
 		r.expectAfter(2, false)
 	})
 }
+
+func TestAReleaseDuringAPassLeavesNoClaimBehind(t *testing.T) {
+	withRig(t, func(r *rig) {
+		r.onDelete = func() error { r.release(); return nil }
+		r.expectAfter(61, false)
+		if _, err := r.upload(); err != nil {
+			r.Errorf("an upload after the deletion had ended gave %v", err)
+		}
+	})
+}

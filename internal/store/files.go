@@ -29,8 +29,8 @@ type Releases interface {
 	ClaimRelease(ctx context.Context, ref string, before, now, lapsed int64) (bool, error)
 	// IsMentioned reports whether a run, a flow or a record has the reference.
 	IsMentioned(ctx context.Context, ref string) (bool, error)
-	// EndRelease forgets a release that was claimed, unless the file was released again since the time.
-	EndRelease(ctx context.Context, ref string, before int64) error
+	// EndRelease forgets a release that was claimed. If the file was released again since the time, only the claim goes.
+	EndRelease(ctx context.Context, ref string, before, claimed int64) error
 	// Reprieve forgets a release, if there is one. It reports false if that is claimed.
 	Reprieve(ctx context.Context, ref string, lapsed int64) (bool, error)
 }

@@ -55,6 +55,7 @@ func largeEntry(id int64) *store.Batch {
 func TestPostgres(t *testing.T) {
 	server := pgtest.Use(t, pgtest.Open)
 	t.Run("searches use indexes", func(t *testing.T) { searchesUseIndexes(t, joined(t, server.Database(t))) })
+	t.Run("files are claimed", func(t *testing.T) { storetest.Releases(t, joined(t, server.Database(t))) })
 	t.Run("conformance", func(t *testing.T) {
 		storetest.Run(t, func(t *testing.T) store.Store { return joined(t, server.Database(t)) })
 	})

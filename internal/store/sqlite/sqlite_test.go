@@ -33,6 +33,10 @@ func TestConformance(t *testing.T) {
 	storetest.Run(t, func(t *testing.T) store.Store { return open(t, filepath.Join(t.TempDir(), "a #1 100%.db")) })
 }
 
+func TestFilesAreClaimed(t *testing.T) {
+	storetest.Releases(t, open(t, filepath.Join(t.TempDir(), "segno.db")))
+}
+
 func TestEachCommitIsSynced(t *testing.T) {
 	s := open(t, filepath.Join(t.TempDir(), "segno.db"))
 	var journal string

@@ -45,8 +45,11 @@ func (s Shared) IsMentioned(ctx context.Context, ref string) (bool, error) {
 }
 
 // EndRelease implements [store.Releases].
-func (s Shared) EndRelease(ctx context.Context, ref string, before int64) error {
-	_, err := s.changesRelease(ctx, `DELETE FROM segno_releases WHERE ref = $1 AND at < $2`, ref, before)
+func (s Shared) EndRelease(ctx context.Context, ref string, before, claimed int64) error {
+	forgotten, err := s.changesRelease(ctx, `DELETE FROM segno_releases WHERE ref = $1 AND at < $2`, ref, before)
+	if err == nil && !forgotten {
+		_, err = s.changesRelease(ctx, `UPDATE segno_releases SET claimed = 0 WHERE ref = $1 AND claimed = $2`, ref, claimed)
+	}
 	return err
 }
 
