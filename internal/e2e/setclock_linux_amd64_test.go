@@ -80,6 +80,7 @@ func (c *clock) pass(time time.Duration) {
 	c.t.Helper()
 	c.offsets.Monotonic += int64(time.Seconds())
 	c.jump(time)
+	httpClient.CloseIdleConnections() // or the server times one out just as it is used again
 }
 
 func (c *clock) now() time.Time { return time.Now().Add(time.Duration(c.offsets.Wall) * time.Second) }
