@@ -25,14 +25,18 @@ type trio struct {
 	nodes []*Node
 }
 
+func openNode(t *testing.T, url string, config Config) *Node {
+	st := testenv.Must(postgres.Open(t.Context(), url))
+	n := testenv.Must(Open(t.Context(), st, config))
+	t.Cleanup(func() { _, _ = n.Close(), st.Close() })
+	return n
+}
+
 func TestThreeNodes(t *testing.T) {
 	url := pgtest.Use(t, pgtest.Open).Database(t)
 	var nodes []*Node
 	for range 3 {
-		st := testenv.Must(postgres.Open(t.Context(), url))
-		n := testenv.Must(Open(t.Context(), st, Config{Engine: engine.Config{Lease: time.Hour}}))
-		t.Cleanup(func() { _, _ = n.Close(), st.Close() })
-		nodes = append(nodes, n)
+		nodes = append(nodes, openNode(t, url, Config{Engine: engine.Config{Lease: time.Hour}}))
 	}
 	for _, test := range []struct {
 		name string

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/segno-flow/segno/internal/pgtest"
-	"github.com/segno-flow/segno/internal/store/postgres"
 	"github.com/segno-flow/segno/internal/testenv"
 	"github.com/segno-flow/segno/protocol"
 )
@@ -62,12 +61,7 @@ func TestShardsMoveAfterACommitThatOutlastsTheLease(t *testing.T) {
 	}
 }
 
-func (c *trio) join(url string) {
-	st := testenv.Must(postgres.Open(c.ctx, url))
-	n := testenv.Must(Open(c.ctx, st, Config{}))
-	c.Cleanup(func() { _, _ = n.Close(), st.Close() })
-	c.nodes = append(c.nodes, n)
-}
+func (c *trio) join(url string) { c.nodes = append(c.nodes, openNode(c.T, url, Config{})) }
 
 // startSlowly starts a run on the first node, and returns once the commit of that is under way.
 func (c *trio) startSlowly(url string, takes time.Duration) <-chan error {

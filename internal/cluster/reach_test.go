@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/segno-flow/segno/internal/pgtest"
-	"github.com/segno-flow/segno/internal/store/postgres"
 	"github.com/segno-flow/segno/internal/testenv"
 	"github.com/segno-flow/segno/protocol"
 )
@@ -25,9 +24,7 @@ func TestANodeThatNoneCanReachStandsAside(t *testing.T) {
 		c, url := trio{T: t, ctx: ctx}, server.Database(t)
 		for _, hide := range hidden {
 			d := newDoor(t, !hide)
-			st := testenv.Must(postgres.Open(ctx, url))
-			n := testenv.Must(Open(ctx, st, Config{Address: d.Addr().String()}))
-			t.Cleanup(func() { _, _ = n.Close(), st.Close() })
+			n := openNode(t, url, Config{Address: d.Addr().String()})
 			go d.leadTo(n.server.listener.Addr().String())
 			c.nodes, doors = append(c.nodes, n), append(doors, d)
 		}
