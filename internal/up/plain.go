@@ -49,7 +49,7 @@ func (s *slot) runPlain(ctx context.Context, tag string) (end ending) {
 		Stack: s.File.Name, Name: s.member, Instance: tag, Address: s.program.Address, Start: r.start,
 		Coordinator: deputy{s.Coordinator, r.ran}, Patience: math.MaxInt64, Log: slog.New(slog.DiscardHandler),
 	})
-	if r.unready != nil && s.windingUp.Err() == nil || r.unready != nil && err != nil {
+	if r.unready != nil && (err != nil || !s.interrupted()) {
 		s.note(s.label, "is not ready: %v", r.unready)
 	}
 	if errors.Is(err, startup.ErrAborted) && s.stackHasEnded(ctx) {

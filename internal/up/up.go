@@ -40,6 +40,8 @@ type launcher struct {
 	levels [][]*slot // providers first
 	// windingUp ends when the stack is to stop. From then on no process is started.
 	windingUp context.Context
+	// interrupted reports whether the user has asked for that.
+	interrupted func() bool
 }
 
 // Run brings a stack up and keeps it so until ctx ends, the start-up fails or no process is left. It then stops what
@@ -54,6 +56,7 @@ func Run(ctx context.Context, config Config) error {
 	if err != nil {
 		return err
 	}
+	l.interrupted = func() bool { return ctx.Err() != nil }
 	var windUp context.CancelFunc
 	l.windingUp, windUp = context.WithCancel(ctx)
 	defer windUp()
