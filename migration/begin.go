@@ -103,6 +103,10 @@ func (j *job) newState(id string) *state {
 
 // checkLedger reports whether anything has been written, and refuses a target that disagrees about what.
 func (j *job) checkLedger(ctx context.Context) (written bool, err error) {
+	settled, err := j.settledBatches(ctx) // first, since a worker may be writing, and a receipt follows its batch
+	if err != nil {
+		return false, err
+	}
 	entries, err := j.target.Ledger(ctx, j.plan.Name)
 	if err != nil {
 		return false, fmt.Errorf("reading the target's ledger: %w", err)
@@ -111,26 +115,34 @@ func (j *job) checkLedger(ctx context.Context) (written bool, err error) {
 		return false, fmt.Errorf("the target has rows of a migration named %q that was not run in %s\n"+
 			"hint: go on with that one's --work. If this is another migration, or those rows have been removed, give the plan another name", j.plan.Name, j.db)
 	}
-	if j.state == nil {
-		return false, nil
-	}
 	inLedger := map[string]bool{}
 	for _, e := range entries {
 		inLedger[e.Batch] = true
 	}
-	for number, r := range j.state.Rounds {
-		err := j.db.Scan(ctx, workdb.All(r.Space, kindReceipt), func(key workdb.Key, _ []byte) error {
-			if inLedger[batchName(number, key.Major)] {
-				return nil
-			}
-			return cmp.Or(j.checkStructure(), fmt.Errorf("the target lacks the batch %s, which the migration in %s has written to %s\n"+
-				"hint: name that target, or start again with another --work", batchName(number, key.Major), j.db, j.state.Target))
-		})
-		if err != nil {
-			return false, err
+	for _, batch := range settled {
+		if !inLedger[batch] {
+			return false, cmp.Or(j.checkStructure(), fmt.Errorf("the target lacks the batch %s, which the migration in %s has written to %s\n"+
+				"hint: name that target, or start again with another --work", batch, j.db, j.state.Target))
 		}
 	}
 	return len(entries) > 0, nil
+}
+
+// settledBatches names the batches that have a receipt.
+func (j *job) settledBatches(ctx context.Context) (names []string, err error) {
+	if j.state == nil {
+		return nil, nil
+	}
+	for number, r := range j.state.Rounds {
+		err := j.db.Scan(ctx, workdb.All(r.Space, kindReceipt), func(key workdb.Key, _ []byte) error {
+			names = append(names, batchName(number, key.Major))
+			return nil
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return names, nil
 }
 
 // checkInputs compares each file that has been read with its checksum. One that is gone is no longer needed.

@@ -213,3 +213,42 @@ func TestOtherWorkersMigrateSegmentsWithoutTheFiles(t *testing.T) {
 		mentions(t, s.load().Work(t.Context()), "the plan or its lookups differ")
 	})
 }
+
+// slowLedger lets time pass between reading its ledger and answering with it.
+type slowLedger struct {
+	target.Target
+	meanwhile func()
+}
+
+func (s slowLedger) Ledger(ctx context.Context, plan string) ([]target.Entry, error) {
+	defer s.meanwhile()
+	return s.Target.Ledger(ctx, plan)
+}
+
+func TestAWorkerJoinsWhileABatchIsWritten(t *testing.T) {
+	t.Run("postgres", func(t *testing.T) {
+		t.Parallel()
+		s := smallSite(t, "", "")
+		joining, read := context.WithCancel(t.Context())
+		writing, settled := context.WithCancel(t.Context())
+		out := jsonl.Open(s.path("out"))
+		s.options.Into = slowLedger{out, func() { read(); <-writing.Done() }}
+		worker, ended := s.load(), make(chan error, 1)
+		go func() {
+			defer read()
+			ended <- worker.Work(t.Context())
+		}()
+
+		s.options.Into = out
+		s.options.Log = slog.New(onStep(func(step string) {
+			switch step {
+			case "stored an outcome":
+				<-joining.Done()
+			case "settled a batch":
+				settled()
+			}
+		}))
+		same(t, "the findings", s.run().Findings, nil)
+		testenv.Check(t, <-ended)
+	})
+}

@@ -103,9 +103,13 @@ func (j *job) summed(table string) (columns []target.Summed) {
 
 func (j *job) report(ctx context.Context) (*audit.Report, error) {
 	s := j.state
+	complete, err := j.complete(ctx, s.last()) // first, so that a batch that lands meanwhile is not taken for lost
+	if err != nil {
+		return nil, err
+	}
 	r := &audit.Report{
 		Name: s.Name, Started: s.Started, Target: s.Target, ReadBack: s.ReadBack, Retries: len(s.Rounds) - 1,
-		Lookups: s.Lookups, Rules: s.Rules, Unread: j.unread,
+		Lookups: s.Lookups, Rules: s.Rules, Unread: j.unread, Complete: complete,
 	}
 	if err := j.reportInput(ctx, r); err != nil {
 		return nil, err
@@ -138,13 +142,11 @@ func (j *job) report(ctx context.Context) (*audit.Report, error) {
 			r.Totals[i].Found = r.Totals[i].Found.Plus(s.After.Sums[c.String()].Minus(s.Before.Sums[c.String()]).Shifted(-total.Scale))
 		}
 	}
-	var err error
 	if r.Causes, err = j.causes(ctx); err != nil {
 		return nil, err
 	}
-	r.Complete, err = j.complete(ctx, s.last())
 	r.Conclude()
-	return r, err
+	return r, nil
 }
 
 // reportInput gives what the reader counted, against which all else is held.
