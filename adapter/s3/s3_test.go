@@ -47,10 +47,17 @@ func TestOnSeaweedFS(t *testing.T) {
 					t.Errorf("%d buffers were not released", held)
 				}
 			})
-			return blobtest.Subject{DataBackend: b, Remains: func() int { return remains(t, b) }}
+			return blobtest.Subject{
+				DataBackend: b,
+				Remains:     func() int { return remains(t, b) },
+				Sending:     func() bool { return len(b.buffers.taken) > 1 }, // one is being filled
+			}
 		})
 	})
 	t.Run("a kill during the copy", func(t *testing.T) { killDuringCopy(t, open(t), open(t)) })
+	for _, part := range []int{1, 2} {
+		t.Run(fmt.Sprint("a sweep during part ", part), func(t *testing.T) { sweepDuringAPart(t, server, part) })
+	}
 	t.Run("a bucket that can't be used", func(t *testing.T) { unusableBucket(t, server) })
 	t.Run("with the ways of Amazon S3", func(t *testing.T) { behindAmazon(t, server) })
 	t.Run("a role", func(t *testing.T) { role(t, server) })

@@ -26,6 +26,8 @@ type Subject struct {
 	protocol.DataBackend
 	// Remains counts what it holds of unfinished uploads.
 	Remains func() int
+	// Sending, if set, reports whether an upload that waits for more content still has some on its way.
+	Sending func() bool
 }
 
 // Run runs the suite, with a new subject for each test.
@@ -110,10 +112,10 @@ func filesComeBack(f *fixture) {
 	}
 }
 
-// step is content of no length that does something when a reader gets there.
-type step func()
+// Step is content of no length that does something when a reader gets there.
+type Step func()
 
-func (s step) Read([]byte) (int, error) {
+func (s Step) Read([]byte) (int, error) {
 	s()
 	return 0, io.EOF
 }
@@ -122,7 +124,7 @@ func cutOffUpload(f *fixture) {
 	for _, size := range []int{10, 1 << 20, large} {
 		content, ref := Random(size)
 		ctx, cancel := context.WithCancel(f.Context())
-		for want, end := range map[error]io.Reader{io.ErrUnexpectedEOF: iotest.ErrReader(io.ErrUnexpectedEOF), context.Canceled: step(cancel)} {
+		for want, end := range map[error]io.Reader{io.ErrUnexpectedEOF: iotest.ErrReader(io.ErrUnexpectedEOF), context.Canceled: Step(cancel)} {
 			within := f.Context()
 			if errors.Is(want, context.Canceled) {
 				within = ctx
@@ -202,7 +204,10 @@ func sweep(f *fixture) {
 	f.put(kept)
 	for idleSince, survives := range map[time.Time]bool{time.Now().Add(-time.Hour): true, time.Now().Add(time.Hour): false} {
 		content, ref := Random(large)
-		_, err := f.store.PutData(f.Context(), io.MultiReader(bytes.NewReader(content), step(func() {
+		_, err := f.store.PutData(f.Context(), io.MultiReader(bytes.NewReader(content), Step(func() {
+			for f.backend.Sending != nil && f.backend.Sending() { // what arrives after a sweep may revive the upload
+				time.Sleep(time.Millisecond)
+			}
 			f.lacks(ref)
 			if err := f.backend.Sweep(f.Context(), idleSince); err != nil {
 				f.Error(err)
