@@ -2,21 +2,17 @@ package s3
 
 import (
 	"bytes"
-	"crypto/rand"
-	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"net/http"
 	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
 	"path"
 	"strings"
 	"sync"
 	"testing"
 
+	"github.com/segno-flow/segno/internal/blob/blobtest"
 	"github.com/segno-flow/segno/internal/blob/seaweed"
 	"github.com/segno-flow/segno/protocol"
 )
@@ -68,8 +64,7 @@ func (a *amazon) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func behindAmazon(t *testing.T, server *seaweed.Server) {
-	front := httptest.NewServer(&amazon{real: httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: server.Address})})
-	defer front.Close()
+	front := &amazon{real: proxyTo(server)}
 	check := func(err error) {
 		t.Helper()
 		if err != nil {
@@ -77,15 +72,12 @@ func behindAmazon(t *testing.T, server *seaweed.Server) {
 		}
 	}
 	open := func(prefix string) *Bucket {
-		b, err := Open(t.Context(), "s3://"+seaweed.Bucket+"/"+prefix+"?region=us-east-1&endpoint="+front.URL, keys)
-		check(err)
+		b := openBehind(t, front, prefix)
 		b.copyPartSize = partSize + 1
 		return b
 	}
 	put := func(b *Bucket, size int) (protocol.DataRef, []byte) {
-		content := make([]byte, size)
-		_, _ = rand.Read(content)
-		ref := protocol.DataRef(sha256.Sum256(content))
+		content, ref := blobtest.Random(size)
 		check(b.Put(t.Context(), bytes.NewReader(content), func() protocol.DataRef { return ref }))
 		return ref, content
 	}
@@ -94,11 +86,7 @@ func behindAmazon(t *testing.T, server *seaweed.Server) {
 	check(err)
 	for _, size := range []int{1, partSize + 1, partSize + 2} {
 		ref, content := put(b, size)
-		stored, _, err := b.Get(t.Context(), ref)
-		check(err)
-		if got, err := io.ReadAll(stored); errors.Join(err, stored.Close()) != nil || !bytes.Equal(got, content) {
-			t.Errorf("of %d bytes, %d came back: %v", size, len(got), err)
-		}
+		holds(t, b, ref, content)
 	}
 	listed := 0
 	if check(b.List(t.Context(), func(protocol.DataRef) error { listed++; return nil })); listed != 3 || remains(t, b) != 0 {

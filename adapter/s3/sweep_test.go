@@ -3,13 +3,9 @@ package s3
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"net/http"
-	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
 	"strconv"
 	"sync"
 	"testing"
@@ -32,8 +28,8 @@ func sweepDuringAPart(t *testing.T, server *seaweed.Server, held int) {
 		close(halfSent)
 		<-swept
 	})
-	bucket := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: server.Address})
-	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	bucket := proxyTo(server)
+	b := openBehind(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch number, _ := strconv.Atoi(r.URL.Query().Get("partNumber")); {
 		case number == held:
 			defer answered()
@@ -44,12 +40,7 @@ func sweepDuringAPart(t *testing.T, server *seaweed.Server, held int) {
 			defer before.Done()
 		}
 		bucket.ServeHTTP(w, r)
-	}))
-	defer front.Close()
-	b, err := Open(t.Context(), fmt.Sprintf("s3://%s/held%d?region=us-east-1&endpoint=%s", seaweed.Bucket, held, front.URL), keys)
-	if err != nil {
-		t.Fatal(err)
-	}
+	}), "held"+strconv.Itoa(held))
 
 	content, ref := blobtest.Random(2*partSize + 100)
 	put := make(chan error)
@@ -64,18 +55,9 @@ func sweepDuringAPart(t *testing.T, server *seaweed.Server, held int) {
 	}
 	close(swept)
 
-	refused := <-put
-	stored, _, err := b.Get(t.Context(), ref)
-	if refused != nil {
-		if !errors.Is(err, fs.ErrNotExist) {
-			t.Errorf("after a refused upload, its file gave the error %v", err)
-		}
-		return
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
-	if got, err := io.ReadAll(stored); errors.Join(err, stored.Close()) != nil || !bytes.Equal(got, content) {
-		t.Errorf("of %d bytes that were acknowledged, %d came back: %v", len(content), len(got), err)
+	if refused := <-put; refused == nil {
+		holds(t, b, ref, content)
+	} else if _, _, err := b.Get(t.Context(), ref); !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("after a refused upload, its file gave the error %v", err)
 	}
 }
